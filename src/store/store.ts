@@ -1,0 +1,184 @@
+import type { Statement } from "better-sqlite3";
+import { messageOf } from "../json/narrow.ts";
+import { silentLog, type Log } from "../log/log.ts";
+import { systemClock, type Cancel, type Clock } from "../time/clock.ts";
+import { openStateFile, type StateFile } from "./open.ts";
+import type { ActorRecord, Step } from "./records.ts";
+import { actorRecord, actorRow, stepRecord, stepRow, type ActorRow, type StepRow } from "./rows.ts";
+import type { Database } from "./sqlite.ts";
+
+const COMMIT_DELAY_MS = 100;
+const STEPS_PER_ACTOR = 500;
+/** History is cut back to its bounds each time this many rows have been added. */
+const PRUNE_EVERY = 1000;
+/** A retired actor's memory may still name things to clean up. */
+const RETIRED_KEPT_MS = 24 * 3_600_000;
+
+export interface StoreOptions {
+  historyRows?: number;
+  clock?: Clock;
+  log?: Log;
+}
+
+interface Pending {
+  record: ActorRecord;
+  steps: Step[];
+}
+
+/** Actors and their history. Saves are grouped into one commit, made shortly or when `commit` is called. */
+export class Store {
+  readonly database: Database;
+  /** Why the last commit failed. What it held is kept for the next. */
+  problem: string | undefined;
+  readonly #file: StateFile;
+  readonly #sql: Statements;
+  readonly #options: Required<StoreOptions>;
+  readonly #write: () => void;
+  readonly #pending = new Map<string, Pending>();
+  readonly #grown = new Set<number>();
+  readonly #facts: Map<string, string>;
+  #factsChanged = false;
+  #added = 0;
+  #urgent = false;
+  #cancelCommit: Cancel | undefined;
+
+  constructor(
+    path: string,
+    { historyRows = 200_000, clock = systemClock, log = silentLog }: StoreOptions = {},
+  ) {
+    this.#options = { historyRows, clock, log };
+    this.#file = openStateFile(path);
+    this.database = this.#file.database;
+    this.#sql = prepare(this.database);
+    this.#facts = new Map(this.#sql.facts.all().map(({ name, value }) => [name, value]));
+    this.#write = this.database.transaction(() => this.#writePending());
+  }
+
+  fact(name: string): string | undefined {
+    return this.#facts.get(name);
+  }
+
+  /** Commits at once, together with everything saved before it. */
+  setFact(name: string, value: string): void {
+    this.#facts.set(name, value);
+    this.#factsChanged = true;
+    this.commit();
+  }
+
+  /** The actors of a machine that have not retired. */
+  living(machine: string): ActorRecord[] {
+    return this.#sql.living.all(machine).map(actorRecord);
+  }
+
+  find(machine: string, key: string): ActorRecord | undefined {
+    const pending = this.#pending.get(`${machine} ${key}`);
+    const row = pending ? undefined : this.#sql.find.get(machine, key);
+    return row ? actorRecord(row) : pending?.record;
+  }
+
+  /** An actor's history, oldest first. */
+  steps(machine: string, key: string): Step[] {
+    this.commit();
+    return this.#sql.steps.all(machine, key).map(stepRecord);
+  }
+
+  save(record: ActorRecord, step?: Step): void {
+    const id = `${record.machine} ${record.key}`;
+    const steps = this.#pending.get(id)?.steps ?? [];
+    if (step && steps.push(step) > STEPS_PER_ACTOR) steps.shift();
+    this.#pending.set(id, { record, steps });
+    this.#cancelCommit ??= this.#options.clock.after(COMMIT_DELAY_MS, () => this.commit());
+  }
+
+  /** Marks what has been saved as something that the next write to the cluster relies on. */
+  commitBeforeNextWrite(): void {
+    this.#urgent = true;
+  }
+
+  commitIfUrgent(): void {
+    if (this.#urgent) this.commit();
+  }
+
+  /** Never throws: the cluster is the truth, so a failing disk must not stop the controllers. */
+  commit(): void {
+    this.#cancelCommit?.();
+    this.#cancelCommit = undefined;
+    this.#urgent = false;
+    if (this.#pending.size === 0 && !this.#factsChanged) return;
+    try {
+      this.#write();
+      this.#pending.clear();
+      this.#factsChanged = false;
+      this.problem = undefined;
+    } catch (error) {
+      if (!this.problem) this.#options.log.error("cannot write the state file", { error: messageOf(error) });
+      this.problem = messageOf(error);
+    }
+  }
+
+  close(): void {
+    this.commit();
+    this.#file.close();
+  }
+
+  #writePending(): void {
+    for (const [name, value] of this.#factsChanged ? this.#facts : []) this.#sql.setFact.run(name, value);
+    for (const { record, steps } of this.#pending.values()) {
+      const actor = this.#sql.saveActor.get(actorRow(record))?.id ?? 0;
+      for (const step of steps) this.#sql.addStep.run({ actor, ...stepRow(step) });
+      this.#grown.add(actor);
+      this.#added += steps.length;
+    }
+    if (this.#added >= PRUNE_EVERY) this.#prune();
+  }
+
+  #prune(): void {
+    // Per actor first, so that one flapping object does not push out everyone else's history.
+    for (const actor of this.#grown) this.#sql.pruneActor.run({ actor, kept: STEPS_PER_ACTOR });
+    this.#sql.pruneHistory.run(this.#options.historyRows);
+    this.#sql.pruneRetired.run({ before: this.#options.clock.now() - RETIRED_KEPT_MS });
+    this.#grown.clear();
+    this.#added = 0;
+  }
+}
+
+interface Statements {
+  facts: Statement<[], { name: string; value: string }>;
+  setFact: Statement<[string, string]>;
+  living: Statement<[string], ActorRow>;
+  find: Statement<[string, string], ActorRow>;
+  steps: Statement<[string, string], StepRow>;
+  saveActor: Statement<[ActorRow], { id: number }>;
+  addStep: Statement<[StepRow & { actor: number }]>;
+  pruneActor: Statement<[{ actor: number; kept: number }]>;
+  pruneHistory: Statement<[number]>;
+  pruneRetired: Statement<[{ before: number }]>;
+}
+
+function prepare(database: Database): Statements {
+  return {
+    facts: database.prepare("SELECT * FROM facts"),
+    setFact: database.prepare("INSERT OR REPLACE INTO facts VALUES (?, ?)"),
+    living: database.prepare("SELECT * FROM actors WHERE machine = ? AND retired IS NULL"),
+    find: database.prepare("SELECT * FROM actors WHERE machine = ? AND key = ?"),
+    steps: database.prepare(`
+      SELECT * FROM history WHERE actor = (SELECT id FROM actors WHERE machine = ? AND key = ?) ORDER BY id`),
+    saveActor: database.prepare(`
+      INSERT INTO actors VALUES (NULL, @machine, @key, @api_group, @kind, @namespace, @name, @uid,
+        @state, @since, @reason, @blocker, @memory, @ledger, @retired)
+      ON CONFLICT (machine, key) DO UPDATE SET uid = @uid, state = @state, since = @since, reason = @reason,
+        blocker = @blocker, memory = @memory, ledger = @ledger, retired = @retired
+      RETURNING id`),
+    addStep: database.prepare(`
+      INSERT INTO history VALUES (NULL, @actor, @at, @from_state, @to_state, @reason, @triggers, @effects)`),
+    pruneActor: database.prepare(`
+      DELETE FROM history WHERE actor = @actor
+        AND id <= (SELECT id FROM history WHERE actor = @actor ORDER BY id DESC LIMIT 1 OFFSET @kept)`),
+    pruneHistory: database.prepare(`
+      DELETE FROM history WHERE id IN
+        (SELECT id FROM history ORDER BY id LIMIT max(0, (SELECT count(*) FROM history) - ?))`),
+    pruneRetired: database.prepare(`
+      DELETE FROM actors WHERE retired IS NOT NULL AND (memory IS NULL OR retired < @before)
+        AND NOT EXISTS (SELECT 1 FROM history WHERE actor = actors.id)`),
+  };
+}
