@@ -1,0 +1,130 @@
+import { z } from "zod";
+import { fingerprint } from "../../json/fingerprint.ts";
+import { keyOf, type ObjectKey } from "../../kube/objects.ts";
+import type { Notice } from "../define/controller.ts";
+import { isRead, type NamedEffect, type Outcome } from "../define/effects.ts";
+import type { Sighting } from "../reads/cache.ts";
+import { effectRecord } from "../writes/effect-record.ts";
+import { Ledger, printOf, storedAttempts } from "../writes/ledger.ts";
+import type { Job, Priority } from "../writes/scheduler.ts";
+import type { Actor } from "./actor.ts";
+
+const storedOutbox = z.object({ attempts: storedAttempts, notices: z.array(z.string()) });
+
+export interface Wanted {
+  effects: NamedEffect[];
+  status: NamedEffect[];
+  /** Status is held back until this time. */
+  statusFrom: number;
+  notices: Notice[];
+}
+
+/** Everything that an actor sends: effects first, then status, then Events, and only while it may write. */
+export class Outbox implements Job {
+  readonly ledger: Ledger;
+  /** Effects that have ended and that no observation has seen yet. */
+  outcomes: Outcome[] = [];
+  inFlight = 0;
+  queued: Priority | undefined;
+  /** Why a wanted write is not being sent. */
+  obstacle: string | undefined;
+  #due: NamedEffect[] = [];
+  #notices: string[];
+  #rehearsed = "";
+
+  constructor(
+    private readonly actor: Actor,
+    stored: unknown,
+  ) {
+    const { attempts, notices = [] } = (stored ? storedOutbox.safeParse(stored).data : undefined) ?? {};
+    this.ledger = new Ledger(actor.population.services.clock, attempts);
+    this.#notices = notices;
+  }
+
+  stored(): z.infer<typeof storedOutbox> | undefined {
+    const attempts = this.ledger.stored();
+    return attempts.length + this.#notices.length > 0 ? { attempts, notices: this.#notices } : undefined;
+  }
+
+  /** Queues what is due, and returns when to look again. With nothing wanted, it only leaves the queue. */
+  want(wanted: Wanted | undefined): number {
+    const { services, mayWrite } = this.actor.population;
+    if (!wanted) {
+      this.#queue([]);
+      this.obstacle = undefined;
+      return Infinity;
+    }
+    const held = services.clock.now() < wanted.statusFrom && wanted.status.length > 0;
+    const sweepAt = this.ledger.sweep([...wanted.effects, ...wanted.status]);
+    const effects = this.ledger.plan(wanted.effects, (target) => this.#sight(target));
+    const status = this.ledger.plan(held ? [] : wanted.status, (target) => this.#sight(target));
+    const nextAt = Math.min(sweepAt, effects.nextAt, status.nextAt, held ? wanted.statusFrom : Infinity);
+    const [due, priority] =
+      effects.due.length > 0 ? [effects.due, "effect" as const] : [status.due, "status" as const];
+
+    if (services.role === "dry-run") this.#rehearse(due.filter(({ effect }) => !isRead(effect)));
+    if (!this.actor.paused && mayWrite()) this.#announce(wanted.notices);
+    this.#queue(this.#sendable(due), priority);
+    this.obstacle = effects.obstacle ?? status.obstacle;
+    return nextAt;
+  }
+
+  start(most: number): Promise<void>[] {
+    const priority = this.queued;
+    // What arrived during the wait goes into this write, or makes it needless.
+    this.actor.observe();
+    if (this.queued !== priority) return [];
+    const batch = this.#sendable(this.#due).slice(0, most);
+    this.#queue([]);
+    if (batch.length > 0) this.actor.population.services.store.commitIfUrgent();
+    this.inFlight = batch.length;
+    return batch.map((effect) => this.#send(effect));
+  }
+
+  #sendable(due: NamedEffect[]): NamedEffect[] {
+    const { services, mayWrite } = this.actor.population;
+    if (this.actor.paused) return [];
+    return mayWrite() ? due : due.filter(({ effect }) => services.role === "dry-run" && isRead(effect));
+  }
+
+  #queue(due: NamedEffect[], priority?: Priority): void {
+    this.#due = due;
+    this.queued = due.length > 0 ? priority : undefined;
+    this.actor.population.services.scheduler.queue(this, this.queued, this.actor.fresh);
+  }
+
+  #sight(target: ObjectKey): Sighting {
+    return this.actor.population.services.cache.sighting(this.actor.edges, target);
+  }
+
+  async #send({ name, effect }: NamedEffect): Promise<void> {
+    const { executor, clock } = this.actor.population.services;
+    const began = clock.monotonic();
+    const result = await executor.perform(effect, effect.target && this.#sight(keyOf(effect.target)));
+    const outcome = { name, effect, ...result };
+    this.ledger.record(outcome);
+    this.outcomes.push(outcome);
+    this.actor.journal.attempted(effectRecord(outcome, Math.round(clock.monotonic() - began)));
+    if (--this.inFlight === 0) this.actor.observeSoon();
+  }
+
+  #rehearse(writes: NamedEffect[]): void {
+    const prints = writes.map(({ effect }) => printOf(effect)).join();
+    if (prints !== this.#rehearsed)
+      for (const write of writes) this.actor.journal.attempted(effectRecord(write));
+    this.#rehearsed = prints;
+  }
+
+  #announce(notices: Notice[]): void {
+    const { services, mayWrite } = this.actor.population;
+    const recorded = new Set(this.#notices);
+    this.#notices = notices.map((notice) => {
+      const print = fingerprint([notice.about.uid ?? notice.about.name, notice.reason, notice.message]).slice(
+        0,
+        12,
+      );
+      if (!recorded.has(print)) services.events.record(notice, mayWrite);
+      return print;
+    });
+  }
+}

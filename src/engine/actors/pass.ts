@@ -1,0 +1,67 @@
+import { sameJson } from "../../json/compare.ts";
+import type { ObjectKey } from "../../kube/objects.ts";
+import type { Cluster, Mailbox, Request } from "../define/cluster.ts";
+import type { Observed } from "../define/controller.ts";
+import type { Failure, Outcome } from "../define/effects.ts";
+import { sourcesDefined } from "../define/source.ts";
+import { Reading } from "../reads/reading.ts";
+import type { Actor } from "./actor.ts";
+import { addressOf, isFor, type Ask } from "./desk.ts";
+
+/** One call of a controller's `observe`. Its requests and answers take effect only if the call returns. */
+export class Pass extends Reading implements Cluster {
+  readonly asks = new Map<string, Ask>();
+  readonly answers = new Map<Request<unknown, unknown>, unknown>();
+  /** The managed object no longer exists. */
+  gone = false;
+
+  constructor(
+    private readonly actor: Actor,
+    readonly outcomes: readonly Outcome[],
+    readonly failures: readonly Failure[],
+  ) {
+    super(actor.population.services, actor.edges, actor.population.services.clock.now());
+  }
+
+  /** `undefined` if the object is gone and the controller has nothing to do about that. */
+  run(memory: unknown): Observed<unknown, unknown> | undefined {
+    const sources = sourcesDefined();
+    try {
+      return this.#observe(memory);
+    } catch (error) {
+      // A new source is never synced, and the end of its list would call `observe` again, for ever.
+      if (sourcesDefined() === sources) throw error;
+      throw new Error("source() was called inside observe; declare it outside", { cause: error });
+    }
+  }
+
+  ask<Body, Answer>(to: Mailbox<Body, Answer>, key: ObjectKey, body: Body): Answer | undefined {
+    const address = addressOf({ to, key });
+    this.asks.set(address, { to, key, body });
+    const ticket = this.actor.desk.sent.get(address);
+    return ticket && isFor(ticket, to) && sameJson(ticket.body, body) ? ticket.answer : undefined;
+  }
+
+  requests<Body, Answer>(own: Mailbox<Body, Answer>): Request<Body, Answer>[] {
+    return [...(this.actor.desk.received?.values() ?? [])].filter((ticket) => isFor(ticket, own));
+  }
+
+  answer<Body, Answer>(request: Request<Body, Answer>, answer: Answer): void {
+    this.answers.set(request, answer);
+  }
+
+  allAsked(): boolean {
+    const { population } = this.actor;
+    return population.siblings.every((other) => other === population || other.census.isComplete(this.edges));
+  }
+
+  #observe(memory: unknown): Observed<unknown, unknown> | undefined {
+    const { object, uid, population } = this.actor;
+    const { controller } = population;
+    if ("keyed" in controller) return controller.observe(object, this, memory);
+    const found = this.entry(controller.manages, object);
+    if (found?.entry.uid === uid) return controller.observe(found.watched.valueIn(found.entry), this, memory);
+    this.gone = true;
+    return controller.observeGone?.(object, this, memory);
+  }
+}

@@ -1,0 +1,147 @@
+import type { Cancel, Clock } from "../../time/clock.ts";
+import { Lanes } from "./lanes.ts";
+
+/** In order of what users feel. */
+export const PRIORITIES = ["effect", "status", "event"] as const;
+export type Priority = (typeof PRIORITIES)[number];
+
+/** Requests in flight, by priority: when nothing more urgent is going on, and when something is. */
+const SLOTS: Record<Priority, { alone: number; yielding: number }> = {
+  effect: { alone: 16, yielding: 16 },
+  status: { alone: 16, yielding: 1 },
+  event: { alone: 8, yielding: 0 },
+};
+/** More urgent work counts as going on for this long after it ends: the rest of a burst is usually on its way. */
+const LULL_MS = 25;
+/** A request this slow gives up its slot, so that a few stuck targets do not hold up the rest. */
+const SLOW_MS = 2000;
+const MOST_IN_FLIGHT = 64;
+/** Observations made before the event loop gets a turn. */
+const SLICE = 100;
+const STALLED_MS = 120_000;
+
+export interface Observer {
+  observe(): void;
+}
+
+export interface Job {
+  /** Starts up to `most` requests, and returns one promise for each. */
+  start(most: number): Promise<void>[];
+}
+
+interface Line {
+  priority: Priority;
+  waiting: Lanes<Job>;
+  inFlight: number;
+  activeAt: number;
+}
+
+/** Decides who observes and who writes next. Each actor is in each queue at most once, which bounds them. */
+export class Scheduler {
+  readonly #stale = new Lanes<Observer>();
+  readonly #lines: Line[] = PRIORITIES.map((priority) => ({
+    priority,
+    waiting: new Lanes(),
+    inFlight: 0,
+    activeAt: -Infinity,
+  }));
+  readonly #requests = new Set<Promise<void>>();
+  #deferred = false;
+  #cancelTimer: Cancel | undefined;
+  #progressAt = 0;
+  #stopped = false;
+
+  constructor(private readonly clock: Clock) {}
+
+  get depths(): Record<string, number> {
+    const waiting = Object.fromEntries(this.#lines.map(({ priority, waiting }) => [priority, waiting.size]));
+    return { observe: this.#stale.size, ...waiting, inFlight: this.#requests.size };
+  }
+
+  get idle(): boolean {
+    return Object.values(this.depths).every((depth) => depth === 0);
+  }
+
+  /** Work is waiting and nothing has moved for two minutes, which is longer than any request may take. */
+  get stalled(): boolean {
+    return !this.idle && this.clock.monotonic() - this.#progressAt > STALLED_MS;
+  }
+
+  observeSoon(observer: Observer, fresh: boolean): void {
+    this.#stale.add(observer, fresh);
+    this.#runSoon();
+  }
+
+  /** Puts a job in the queue of one priority, or with none takes it out of them all. */
+  queue(job: Job, priority: Priority | undefined, fresh = false): void {
+    for (const line of this.#lines) {
+      if (line.priority === priority) line.waiting.add(job, fresh);
+      else line.waiting.delete(job);
+    }
+    if (priority) this.#runSoon();
+  }
+
+  /** Starts nothing more, and resolves when the requests in flight have ended. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#cancelTimer?.();
+    await Promise.all(this.#requests);
+  }
+
+  #runSoon(): void {
+    if (this.#deferred) return;
+    this.#deferred = true;
+    this.clock.defer(() => {
+      if (!this.#stopped) this.#run();
+      this.#deferred = false;
+      if (!this.#stopped && this.#stale.size > 0) this.#runSoon();
+    });
+  }
+
+  #run(): void {
+    const now = this.clock.monotonic();
+    for (let i = 0; i < SLICE && this.#stale.size > 0; i++) {
+      this.#stale.take()?.observe();
+      this.#progressAt = now;
+    }
+    let urgentAt = -Infinity;
+    for (const line of this.#lines) {
+      const { alone, yielding } = SLOTS[line.priority];
+      // A line that has had no turn for a while gets one, so that steady urgent work does not starve it.
+      const starved = now - line.activeAt > SLOW_MS && line.waiting.size > 0;
+      this.#fill(line, now - urgentAt >= LULL_MS ? alone : Math.max(yielding, starved ? 1 : 0));
+      urgentAt = Math.max(urgentAt, line.inFlight > 0 ? now : line.activeAt);
+    }
+    if (this.#lines.every(({ waiting }) => waiting.size === 0)) return;
+    this.#cancelTimer ??= this.clock.after(LULL_MS, () => {
+      this.#cancelTimer = undefined;
+      this.#runSoon();
+    });
+  }
+
+  #fill(line: Line, slots: number): void {
+    while (line.waiting.size > 0 && line.inFlight < slots && this.#requests.size < MOST_IN_FLIGHT) {
+      for (const request of line.waiting.take()?.start(slots - line.inFlight) ?? [])
+        this.#track(line, request);
+    }
+  }
+
+  #track(line: Line, request: Promise<void>): void {
+    let holdsSlot = true;
+    const free = (): void => {
+      if (holdsSlot) line.inFlight--;
+      holdsSlot = false;
+      this.#progressAt = line.activeAt = this.clock.monotonic();
+      this.#runSoon();
+    };
+    line.inFlight++;
+    line.activeAt = this.clock.monotonic();
+    const cancel = this.clock.after(SLOW_MS, free);
+    this.#requests.add(request);
+    void request.finally(() => {
+      cancel();
+      this.#requests.delete(request);
+      free();
+    });
+  }
+}
