@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import type { RunFlags } from "../config.ts";
+import { commaList, untilSignal, withConnectionOptions } from "../options.ts";
+
+export function declare(command: Command): void {
+  withConnectionOptions(command)
+    .description("run machines against a cluster")
+    .option("--machines <names>", "the machines to run, separated by commas", commaList)
+    .option("-n, --namespace <names>", "manage only these namespaces (default: all)", commaList)
+    .option("--config <file>", "a YAML configuration file; flags override it")
+    .option("--state <file>", "the SQLite state file (default: one for each cluster, in your state folder)")
+    .option(
+      "--listen <host:port>",
+      "where to serve the inspector, probes and metrics (default: 127.0.0.1:7420)",
+    )
+    .option("--dry-run", "take no Lease and write nothing; history shows what would be written")
+    .option("--log-level <level>", "error, warn, info (the default) or debug")
+    .action(async (flags: RunFlags) => {
+      const signal = untilSignal();
+      const [{ readConfig }, { runDaemon }] = await Promise.all([
+        import("../config.ts"),
+        import("../daemon.ts"),
+      ]);
+      await runDaemon(readConfig(flags), signal);
+    });
+}
