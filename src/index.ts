@@ -56,6 +56,14 @@ export {
 export type { ApiResource } from "./kube/client.ts";
 export { describeKind, type KindRef } from "./kube/discovery.ts";
 export {
+  health,
+  statusExpectedOf,
+  type Health,
+  type HealthContext,
+  type HealthState,
+  type StatusExpected,
+} from "./kube/health/index.ts";
+export {
   describe,
   groupVersion,
   isKubeObject,
