@@ -53,6 +53,10 @@ export class View<T> {
     return [...(this.#index.get(key) ?? [])].flatMap((id) => this.entries.get(id) ?? []);
   }
 
+  count(key: string): number {
+    return this.#index.get(key)?.size ?? 0;
+  }
+
   project(object: KubeObject): Entry<T> {
     const { namespace, name, uid, resourceVersion, annotations, creationTimestamp = "" } = object.metadata;
     const paused = (annotations?.[PAUSED_ANNOTATION] ?? "false") !== "false";

@@ -45,6 +45,8 @@ export interface Reads {
   get<T>(source: Source<T>, at: { namespace?: string; name: string }): T | undefined;
   /** Values in order of namespace and name: all that the daemon manages, or those of a namespace or an index key. */
   list<T>(source: Source<T>, filter?: { namespace?: string; key?: string }): T[];
+  /** About how many values `list` would give, for choosing the narrowest of several keys. It wakes nobody. */
+  estimate(source: Source<unknown>, filter: { namespace?: string; key: string }): number;
   /** The values under an index key, in every kind that is already watched through this source. */
   search<T>(source: OpenSource<T>, key: string): T[];
   /** What discovery says of a kind. `undefined` if it is not served. */

@@ -47,6 +47,13 @@ export class Reading implements Reads {
     return this.#values(this.watched(source, namespace), key, namespace);
   }
 
+  estimate(source: Source<unknown>, { namespace, key }: { namespace?: string; key: string }): number {
+    return this.watched(source, namespace).reduce((sum, watched) => {
+      watched.hold(this.edges);
+      return sum + watched.view.count(key);
+    }, 0);
+  }
+
   search<T>(source: OpenSource<T>, key: string): T[] {
     const healthy = this.scope.cache
       .opened(source)
