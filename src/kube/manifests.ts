@@ -7,21 +7,27 @@ export interface ManifestDocument {
   line: number;
 }
 
-/** The objects in a file, with Lists flattened. */
-export function readManifests(input: string | Uint8Array, file: string): ManifestDocument[] {
-  return readYaml(input, file).flatMap(({ value, number, line }) =>
-    flatten(value, (problem) => new YamlError(file, problem, line)).map((object) => ({
-      object,
-      number,
-      line,
-    })),
-  );
+/** The objects in a file, with Lists flattened. With `refuse`, a document that is no manifest goes there and the rest are read. */
+export function readManifests(
+  input: string | Uint8Array,
+  file: string,
+  refuse?: (error: YamlError) => void,
+): ManifestDocument[] {
+  return readYaml(input, file).flatMap(({ value, number, line }) => {
+    const fail = (problem: string): never[] => {
+      const error = new YamlError(file, problem, line);
+      if (!refuse) throw error;
+      refuse(error);
+      return [];
+    };
+    return flatten(value, fail).map((object) => ({ object, number, line }));
+  });
 }
 
-function flatten(value: unknown, fail: (problem: string) => Error): ManifestDocument["object"][] {
-  if (!isFields(value)) throw fail("a manifest must be a map with apiVersion and kind");
+function flatten(value: unknown, fail: (problem: string) => never[]): ManifestDocument["object"][] {
+  if (!isFields(value)) return fail("a manifest must be a map with apiVersion and kind");
   const [apiVersion, kind] = [stringAt(value, "apiVersion"), stringAt(value, "kind")];
-  if (!apiVersion || !kind) throw fail(`the object has no ${apiVersion ? "kind" : "apiVersion"}`);
+  if (!apiVersion || !kind) return fail(`the object has no ${apiVersion ? "kind" : "apiVersion"}`);
   if (!kind.endsWith("List") || !Array.isArray(value.items)) return [{ ...value, apiVersion, kind }];
   return listAt(value, "items").flatMap((item) => {
     const bare = isFields(item) && item.apiVersion === undefined && item.kind === undefined;

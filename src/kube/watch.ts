@@ -21,7 +21,7 @@ export interface WatchHandler {
 
 /**
  * Lists, then watches, until `signal` aborts. Every failure is reported and retried with backoff, and every
- * change reaches the handler, as an event or in a new list.
+ * change reaches the handler, as an event or in a new list. Given a `version`, it starts there with no list.
  */
 export async function listAndWatch(
   client: Client,
@@ -29,8 +29,8 @@ export async function listAndWatch(
   selection: Selection,
   handler: WatchHandler,
   signal: AbortSignal,
+  version?: string,
 ): Promise<void> {
-  let version: string | undefined;
   let failures = 0;
 
   async function list(): Promise<void> {
