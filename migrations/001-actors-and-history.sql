@@ -20,6 +20,7 @@ CREATE TABLE actors (
   blocker   TEXT,             -- JSON: the object that it waits for
   memory    TEXT,             -- JSON: the controller's own
   ledger    TEXT,             -- JSON: failed effects with their retry times, and the Events that hold
+  paused    INTEGER NOT NULL,
   retired   INTEGER,
   UNIQUE (machine, key)
 ) STRICT;

@@ -8,7 +8,7 @@ import { UserError } from "../log/user-error.ts";
 
 const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
-const address = z
+export const address = z
   .string()
   .regex(/^(\[[^\]]+\]|[^:]+):\d+$/, "must be HOST:PORT, such as 127.0.0.1:7420")
   .transform((text) => ({ host: text.replace(/^\[|\]?:\d+$/g, ""), port: Number(text.replace(/.*:/, "")) }))
@@ -30,6 +30,7 @@ const schema = z.object({
   context: z.string().optional(),
   state: z.string().min(1).optional(),
   listen: address.prefault("127.0.0.1:7420"),
+  probes: address.optional(),
   dryRun: z.boolean().default(false),
   logLevel: z.enum(LOG_LEVELS).default("info"),
   historyRows: z.int().min(1000).optional(),

@@ -3,7 +3,10 @@ import { join } from "node:path";
 import type { Workflow } from "../engine/define/workflow.ts";
 import { Engine } from "../engine/engine.ts";
 import type { Role } from "../engine/services.ts";
-import { createApp, listen } from "../inspector/server.ts";
+import { listen } from "../inspector/listen.ts";
+import { createProbes } from "../inspector/probes.ts";
+import { serveInspector } from "../inspector/server.ts";
+import { engineSubject } from "../inspector/subject.ts";
 import { fingerprint } from "../json/fingerprint.ts";
 import type { Log } from "../log/log.ts";
 import { createLog } from "../log/winston.ts";
@@ -54,9 +57,12 @@ export async function startDaemon(config: Config, options: DaemonOptions = {}): 
     const store = new Store(state, { historyRows, log });
     undo.push(() => store.close());
     const engine = new Engine({ client, store, workflows, namespaces, role, log });
-    const http = await listen(createApp(engine), config.listen);
+    const probes = createProbes(engine);
+    const http = await serveInspector(engineSubject(engine), config.listen, { probes });
+    undo.push(() => http.close());
+    const probesOnly = config.probes && (await listen(probes, config.probes, "--probes"));
     undo.push(
-      () => http.close(),
+      () => probesOnly?.close(),
       () => engine.stop(),
     );
     log.info("started", {
@@ -65,6 +71,7 @@ export async function startDaemon(config: Config, options: DaemonOptions = {}): 
       machines: workflows.map(({ name }) => name).join(),
       state,
       url: http.url,
+      probes: probesOnly?.url,
     });
     return { engine: engine.start(), url: http.url, stop };
   } catch (error) {

@@ -59,18 +59,25 @@ function createPrivate(path: string): void {
   }
 }
 
-function migrate(database: Database, path: string): void {
-  const migrations = readdirSync(packageFile("migrations")).sort();
+const listMigrations = (): string[] => readdirSync(packageFile("migrations")).sort();
+
+/** How many migrations a file has had. It must be empty, or ours and no newer than this program. */
+export function formatOf(database: Database, path: string): number {
   const format = Number(database.pragma("user_version", { simple: true }));
   const empty = database.pragma("schema_version", { simple: true }) === 0;
   if (!empty && database.pragma("application_id", { simple: true }) !== APPLICATION_ID) {
     throw new UserError(`${path} is another program's database. Give another file with --state.`);
   }
-  if (format > migrations.length) {
+  if (format > listMigrations().length) {
     throw new UserError(
       `${path} is from a newer Watchkeeper (format ${format}). Upgrade, or give another --state.`,
     );
   }
+  return format;
+}
+
+function migrate(database: Database, path: string): void {
+  const [migrations, format] = [listMigrations(), formatOf(database, path)];
   database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -2000");
   if (format === migrations.length) return;
   const scripts = migrations

@@ -13,6 +13,7 @@ export interface ActorRecord {
   blocker?: ObjectKey;
   memory?: unknown;
   ledger?: unknown;
+  paused?: true;
   /** When the actor ended. */
   retired?: number;
 }

@@ -15,6 +15,7 @@ export interface ActorRow {
   blocker: string | null;
   memory: string | null;
   ledger: string | null;
+  paused: number;
   retired: number | null;
 }
 
@@ -33,7 +34,8 @@ export function actorRow(record: ActorRecord): ActorRow {
   const { machine, key, object, uid, state, since, reason, blocker, memory, ledger, retired = null } = record;
   const { group: api_group, kind, namespace = "", name } = object;
   const documents = { blocker: json(blocker), memory: json(memory), ledger: json(ledger) };
-  return { machine, key, api_group, kind, namespace, name, uid, state, since, reason, retired, ...documents };
+  const standing = { state, since, reason, paused: record.paused ? 1 : 0, retired };
+  return { machine, key, api_group, kind, namespace, name, uid, ...standing, ...documents };
 }
 
 export function actorRecord(row: ActorRow): ActorRecord {
@@ -49,6 +51,7 @@ export function actorRecord(row: ActorRow): ActorRecord {
     blocker: row.blocker === null ? undefined : JSON.parse(row.blocker),
     memory: row.memory === null ? undefined : JSON.parse(row.memory),
     ledger: row.ledger === null ? undefined : JSON.parse(row.ledger),
+    paused: row.paused ? true : undefined,
     retired: row.retired ?? undefined,
   };
 }

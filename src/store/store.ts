@@ -165,9 +165,9 @@ function prepare(database: Database): Statements {
       SELECT * FROM history WHERE actor = (SELECT id FROM actors WHERE machine = ? AND key = ?) ORDER BY id`),
     saveActor: database.prepare(`
       INSERT INTO actors VALUES (NULL, @machine, @key, @api_group, @kind, @namespace, @name, @uid,
-        @state, @since, @reason, @blocker, @memory, @ledger, @retired)
+        @state, @since, @reason, @blocker, @memory, @ledger, @paused, @retired)
       ON CONFLICT (machine, key) DO UPDATE SET uid = @uid, state = @state, since = @since, reason = @reason,
-        blocker = @blocker, memory = @memory, ledger = @ledger, retired = @retired
+        blocker = @blocker, memory = @memory, ledger = @ledger, paused = @paused, retired = @retired
       RETURNING id`),
     addStep: database.prepare(`
       INSERT INTO history VALUES (NULL, @actor, @at, @from_state, @to_state, @reason, @triggers, @effects)`),

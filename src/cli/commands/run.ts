@@ -11,8 +11,9 @@ export function declare(command: Command): void {
     .option("--state <file>", "the SQLite state file (default: one for each cluster, in your state folder)")
     .option(
       "--listen <host:port>",
-      "where to serve the inspector, probes and metrics (default: 127.0.0.1:7420)",
+      "where to serve the inspector, probes and metrics (default: 127.0.0.1:7420); beyond loopback it needs WATCHKEEPER_TOKEN",
     )
+    .option("--probes <host:port>", "a second address, which serves only the probes and metrics")
     .option("--dry-run", "take no Lease and write nothing; history shows what would be written")
     .option("--log-level <level>", "error, warn, info (the default) or debug")
     .action(async (flags: RunFlags) => {

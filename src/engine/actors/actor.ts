@@ -31,7 +31,7 @@ export class Actor implements Reader, Observer {
   readonly outbox: Outbox;
   uid: string;
   createdAt: number | undefined;
-  paused = false;
+  paused: boolean;
   /** The stored state stands until every answer that it rested on is back. */
   restoring: boolean;
   /** What an observation is waiting for, while the state stays as it was. */
@@ -52,6 +52,7 @@ export class Actor implements Reader, Observer {
   ) {
     this.object = record.object;
     this.uid = record.uid;
+    this.paused = record.paused ?? false;
     this.restoring = stored && record.retired === undefined;
     this.memory = population.memoryFrom(record.memory);
     this.journal = new Journal(this, record, stored);
@@ -119,6 +120,7 @@ export class Actor implements Reader, Observer {
       blocker: verdict.blocker,
       memory: this.memory,
       ledger: this.outbox.stored(),
+      paused: this.paused || undefined,
       retired: retiring ? pass.now : undefined,
     });
     if (retiring) this.#retire();

@@ -7,7 +7,10 @@ import type { Actor } from "./actor.ts";
 const MOST_TRIGGERS = 8;
 const MOST_EFFECTS = 32;
 
-export type Standing = Pick<ActorRecord, "state" | "reason" | "blocker" | "memory" | "ledger" | "retired">;
+export type Standing = Pick<
+  ActorRecord,
+  "state" | "reason" | "blocker" | "memory" | "ledger" | "paused" | "retired"
+>;
 
 /** An actor's stored record and its history. It saves only what has changed. */
 export class Journal {
@@ -42,7 +45,8 @@ export class Journal {
     const [triggers, effects, at] = [this.#triggers, this.#effects, services.clock.now()];
     const moved = standing.state !== before.state;
     const record = { ...before, ...standing, uid: this.actor.uid, since: moved ? at : before.since };
-    const stepped = moved || record.reason !== before.reason || effects.length > 0;
+    const stepped =
+      moved || record.reason !== before.reason || record.paused !== before.paused || effects.length > 0;
     [this.#triggers, this.#effects] = [[], []];
     if (!stepped && sameJson(record, before)) return;
     this.record = record;

@@ -6,7 +6,7 @@ import type { Cancel, Clock } from "../../time/clock.ts";
 import type { OpenSource } from "../define/source.ts";
 import { Kinds } from "./kinds.ts";
 import { SharedWatch } from "./shared-watch.ts";
-import type { Edges } from "./tracking.ts";
+import type { Edges, Reader } from "./tracking.ts";
 import { Watched } from "./watched.ts";
 
 /** How long a watch outlives its last reader. */
@@ -67,6 +67,16 @@ export class Cache {
       else if (entry && Number(entry.resourceVersion) < Number(found.resourceVersion)) found = entry;
     }
     return found;
+  }
+
+  /** Everyone who reads an object, through any source. */
+  readersOf({ group, kind, namespace, name }: ObjectKey): Set<Reader> {
+    const open = [...this.#open.values()].filter(({ watch }) => {
+      const { resource } = watch.feed.selection;
+      return resource.group === group && resource.kind === kind;
+    });
+    const sources = open.flatMap((watch) => [...watch.sources.values()]);
+    return new Set(sources.flatMap((watched) => watched.readersOf(idOf(namespace, name))));
   }
 
   /** Takes in what a reply says of an object. */

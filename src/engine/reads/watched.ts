@@ -5,7 +5,7 @@ import type { Trigger } from "../../store/records.ts";
 import { Unknown } from "../define/cluster.ts";
 import type { OpenSource } from "../define/source.ts";
 import type { SharedWatch } from "./shared-watch.ts";
-import { Topic, type Dependency, type Edges } from "./tracking.ts";
+import { Topic, type Dependency, type Edges, type Reader } from "./tracking.ts";
 
 // The keys of this topic. An object's id and an index key follow their prefix.
 const OBJECT = "o";
@@ -82,6 +82,13 @@ export class Watched<T> extends Topic {
     const [name = "", namespace] = key.slice(1).split("/").reverse();
     const object = this.keyOf({ namespace, name });
     return { label: describe(object), object };
+  }
+
+  /** Those that a change to an object would wake. */
+  readersOf(id: string): Reader[] {
+    const entry = this.view.entries.get(id);
+    const lists = entry ? [ALL, ...entry.keys.map((key) => INDEXED + key)] : [];
+    return [OBJECT + id, ...lists].flatMap((key) => [...(this.cells.get(key)?.readers ?? [])]);
   }
 
   override released(): void {

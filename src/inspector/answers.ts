@@ -1,0 +1,110 @@
+// What the HTTP API answers. The page and the commands share these types, so this file imports no code.
+import type { Picture } from "../engine/define/picture.ts";
+import type { ObjectKey } from "../kube/objects.ts";
+import type { Step } from "../store/records.ts";
+
+/** The answer of each `GET /api/NAME`. */
+export interface Answers {
+  fleet: Fleet;
+  actors: { actors: ActorSummary[]; total: number; next: string | null };
+  actor: ActorDetail;
+  history: { steps: HistoryStep[]; more: boolean };
+  charts: Record<string, Outline>;
+}
+
+export type Query = Record<string, string | number | undefined>;
+
+export interface ActorId {
+  machine: string;
+  /** The object's uid, or the key that the controller made. */
+  key: string;
+}
+
+export interface ActorSummary extends ActorId {
+  group: string;
+  kind: string;
+  namespace: string;
+  name: string;
+  uid: string;
+  state: string;
+  since: string;
+  reason: string;
+  paused: boolean;
+  /** The actor has ended. Its history is still there. */
+  retired: boolean;
+}
+
+export interface HistoryStep extends Omit<Step, "at"> {
+  id: number;
+  at: string;
+}
+
+export interface Fleet {
+  /** The API server's address, or the state file's path. */
+  source: string;
+  machines: { name: string; total: number; states: Record<string, number> }[];
+  /** How many actors are pending, finalizing, paused or failing to write. */
+  stuck: number;
+  retired: number;
+  /** The largest groups of stuck actors. */
+  causes: Cause[];
+  recent: { actor: ActorSummary; step: HistoryStep }[];
+  /** Absent for a state file. */
+  health?: Health;
+}
+
+/** Actors of one machine that are in one state and wait for one object. */
+export interface Cause {
+  count: number;
+  blocker?: ObjectKey;
+  /** The one that has waited longest. */
+  oldest: ActorSummary;
+}
+
+export interface Health {
+  /** Each is one answer to "why did nothing happen?". */
+  warnings: string[];
+  workflows: { name: string; leading: boolean }[];
+  watches: { label: string; health: "up" | "loading" | "down" }[];
+  /** Kinds that a machine reads and the cluster does not serve. */
+  unserved: string[];
+  queues: Record<string, number>;
+}
+
+export interface ActorDetail extends ActorSummary {
+  /** Why its writes are not being sent, unless that is a pause. */
+  held?: string;
+  failures: { effect: string; message: string; retryAt: string }[];
+  /** What it waits for, what that waits for, and so on. The last is the root. */
+  blockers: Link[];
+  /** Absent for a state file and for a retired actor. */
+  live?: { reads: Some<Link>; readers: Some<ActorSummary>; pictures: Picture[] };
+  /** The actors of the objects in the pictures, by `group/kind/namespace/name`. */
+  pictured: Record<string, ActorId>;
+}
+
+/** Something that an actor depends on. */
+export interface Link {
+  label: string;
+  missing?: boolean;
+  actor?: ActorSummary;
+}
+
+/** The start of a list that may be long. */
+export interface Some<T> {
+  items: T[];
+  total: number;
+}
+
+/** A statechart as plain data. States have their full names, and each follows its parent. */
+export interface Outline {
+  states: { name: string; initial?: string; invokes: string[] }[];
+  /** In the order in which they are tried. Without `from`, from any state. */
+  transitions: Transition[];
+}
+
+export interface Transition {
+  from?: string;
+  to: string;
+  label: string;
+}

@@ -1,0 +1,96 @@
+import type { Actor } from "../engine/actors/actor.ts";
+import type { Dependency } from "../engine/reads/tracking.ts";
+import { describe, keyText, type ObjectKey } from "../kube/objects.ts";
+import type { ActorRecord } from "../store/records.ts";
+import { isStuck, summaryOf } from "./actors.ts";
+import type { ActorId, ActorSummary, Link, Some } from "./answers.ts";
+import { runningActor, type Subject } from "./subject.ts";
+
+const MOST_LISTED = 100;
+const LONGEST_CHAIN = 20;
+
+/** Who depends on whom, across machines, at one moment. */
+export class Graph {
+  readonly #living: ActorRecord[];
+  readonly #byName = new Map<string, ActorRecord[]>();
+
+  constructor(private readonly subject: Subject) {
+    this.#living = subject.living();
+    for (const record of this.#living) {
+      const { name } = record.object;
+      if (!this.#byName.get(name)?.push(record)) this.#byName.set(name, [record]);
+    }
+  }
+
+  record(id: ActorId): ActorRecord | undefined {
+    return this.#living.find((record) => sameActor(record, id));
+  }
+
+  /** Another actor that manages an object. Of several, one that is stuck. */
+  actorOf(object: ObjectKey, asker: ActorId): ActorRecord | undefined {
+    const actors = (this.#byName.get(object.name) ?? []).filter(
+      (record) => sameObject(record.object, object) && !sameActor(record, asker),
+    );
+    return actors.find(isStuck) ?? actors[0];
+  }
+
+  /** Follows blockers until one has no actor, is not stuck itself, or closes a cycle. */
+  blockers(start: ActorRecord): Link[] {
+    const links: Link[] = [];
+    const visited = new Set<ActorRecord>();
+    let waiter: ActorRecord | undefined = start;
+    while (waiter?.blocker && !visited.has(waiter) && links.length < LONGEST_CHAIN) {
+      const object: ObjectKey = waiter.blocker;
+      visited.add(waiter);
+      links.push(this.#link(waiter, { label: describe(object), object }));
+      const next = this.actorOf(object, waiter);
+      waiter = next && isStuck(next) ? next : undefined;
+    }
+    return links;
+  }
+
+  /** Single objects come first, then lists and facts about the cluster. */
+  reads({ edges, desk, object: own, journal }: Actor): Some<Link> {
+    const asked = Array.from(desk.sent.values(), ({ owner: { object } }) => ({
+      label: describe(object),
+      object,
+    }));
+    const all: Dependency[] = [...asked, ...edges.cells.map(({ topic, key }) => topic.describe(key))];
+    const others = all.filter(({ object }) => !object || !sameObject(object, own));
+    const distinct = [
+      ...new Map(others.map((read) => [read.object ? keyText(read.object) : read.label, read])).values(),
+    ];
+    distinct.sort((a, b) => Number(!a.object) - Number(!b.object));
+    return some(distinct, (read) => this.#link(journal.record, read));
+  }
+
+  /** Those that read its object or ask it for something, the stuck ones first. */
+  readers(actor: Actor): Some<ActorSummary> {
+    const readers = actor.population.services.cache.readersOf(actor.object);
+    for (const requester of actor.desk.received?.keys() ?? []) readers.add(requester);
+    const records = [...(this.subject.engine?.actors() ?? [])]
+      .filter((other) => other !== actor && readers.has(other))
+      .map(({ journal }) => journal.record);
+    return some([...records.filter(isStuck), ...records.filter((record) => !isStuck(record))], summaryOf);
+  }
+
+  #link(reader: ActorId, { label, object }: Dependency): Link {
+    if (!object) return { label };
+    const running = runningActor(this.subject, reader);
+    const sighting = running?.population.services.cache.sighting(running.edges, object);
+    const record = this.actorOf(object, reader);
+    return { label, missing: sighting === "absent" || undefined, actor: record && summaryOf(record) };
+  }
+}
+
+function some<A, B>(all: A[], show: (item: A) => B): Some<B> {
+  return { items: all.slice(0, MOST_LISTED).map(show), total: all.length };
+}
+
+function sameActor(a: ActorId, b: ActorId): boolean {
+  return a.key === b.key && a.machine === b.machine;
+}
+
+function sameObject(a: ObjectKey, b: ObjectKey): boolean {
+  return (a.namespace ?? "") === (b.namespace ?? "") && keyText(a) === keyText(b);
+}

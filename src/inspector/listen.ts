@@ -1,0 +1,38 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import type { Hono } from "hono";
+import { messageOf, stringAt } from "../json/narrow.ts";
+import { UserError } from "../log/user-error.ts";
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+export interface Listening {
+  url: string;
+  close(): Promise<void>;
+}
+
+export async function listen(app: Hono, { host, port }: Address, flag = "--listen"): Promise<Listening> {
+  const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const server = createServer((request, response) => void handle(request, response));
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    const cause = stringAt(error, "code") === "EADDRINUSE" ? "the port is in use" : messageOf(error);
+    throw new UserError(`Cannot listen on ${host}:${port}: ${cause}. Give another address with ${flag}.`, {
+      cause: error,
+    });
+  }
+  const address = server.address();
+  return {
+    url: `http://${host.includes(":") ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`,
+    async close() {
+      const closed = once(server.close(), "close");
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
