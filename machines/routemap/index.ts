@@ -1,0 +1,50 @@
+import { controller, workflow, type Right } from "watchkeeper";
+import { z } from "zod";
+import { readConfig, type Config } from "./config.ts";
+import { finalizer } from "./finalizer/index.ts";
+import { chart } from "./machine.ts";
+import { isRoutingType } from "./manifest.ts";
+import { memorySchema, observe, observeGone } from "./observe.ts";
+import { routemaps } from "./spec.ts";
+import { events, picture, status } from "./status.ts";
+
+const anything = z.unknown().optional();
+
+export default workflow({
+  name: "routemap",
+  settings: {
+    section: "routemaps",
+    schema: z.strictObject({ resourceTypes: anything, defaultResync: anything, clusterScoped: anything }),
+  },
+  create({ settings, env }) {
+    const config = readConfig(env.CONFIG_FILE, settings);
+    const routemap = controller({
+      name: "routemap",
+      manages: routemaps,
+      chart,
+      memory: {
+        schema: memorySchema,
+        initial: { routed: [], graces: {}, outputs: [] },
+        afterFailover: ({ routed, outputs }) => ({ routed, graces: {}, outputs }),
+      },
+      observe: (object, cluster, memory) => observe(object, cluster, memory, config),
+      observeGone: (_key, cluster, memory) => observeGone(cluster, memory),
+      status,
+      events,
+      picture,
+    });
+    return { controllers: [routemap, finalizer(config)], rights: rights(config) };
+  },
+});
+
+/** Any type may be a version's resource. Only some may be created, so a workload gets no `create` by default. */
+function rights({ types }: Config): Right[] {
+  const verbs = ["get", "list", "watch", "patch"];
+  const own = [...types.values()].map(({ kind, allowPrivilegedOutput }) => ({
+    group: kind.group,
+    resources: [kind.plural],
+    verbs: allowPrivilegedOutput || isRoutingType(kind) ? [...verbs, "create", "delete"] : verbs,
+  }));
+  const all = [{ group: "", resources: ["configmaps"], verbs }, ...own];
+  return [...new Map(all.map((right) => [JSON.stringify(right), right])).values()];
+}

@@ -1,0 +1,233 @@
+import { apply, byteOrder, describe, remove } from "watchkeeper";
+import type { Cluster, Effect, Manifest, Notice, Outcome, Ref } from "watchkeeper";
+import { MOST_STEPS, type Value } from "watchkeeper/go-template";
+import { z } from "zod";
+import type { Config } from "./config.ts";
+import { isPrivileged, manifestOf, OutputFault, renderDocuments } from "./manifest.ts";
+import {
+  outputs,
+  receiptOf,
+  recordId,
+  recordSchema,
+  recordsIn,
+  selectExisting,
+  shortHash,
+} from "./records.ts";
+import type { Existing, OutputRecord } from "./records.ts";
+import { CONFIG_MAP, routemaps, WATCH_LABEL, type Routemap, type Spec } from "./spec.ts";
+
+/** Iter8's own, so that fields which it applied are dropped when a template no longer has them. */
+const MANAGER = "iter8-controller";
+/** Shared among a routemap's templates, so that having many buys no more time. */
+const STEPS_PER_ROUTEMAP = 2 * MOST_STEPS;
+
+const noteSchema = z.object({ record: recordSchema, print: z.string().optional() });
+
+export interface Plan {
+  /** The applies that are due or, once there is neither one nor a fault, the deletions. */
+  writes: Effect[];
+  /** Some write has not failed yet. */
+  untried: boolean;
+  faults: { state: OutputFault["state"]; message: string }[];
+  /** Every output shows the current weights. */
+  routed: boolean;
+  records: OutputRecord[];
+  notices: Notice[];
+}
+
+/** Works out what to write so that the outputs match the templates. `data` is their dot. */
+export function planOutputs(
+  routemap: Routemap,
+  { routingTemplates }: Spec,
+  data: Value,
+  known: { cluster: Cluster; config: Config; remembered: OutputRecord[] },
+): Plan {
+  const planner = new Planner(routemap, known.cluster, known.config, known.remembered);
+  const templates = Object.entries(routingTemplates).sort(([a], [b]) => byteOrder(a, b));
+  const steps = Math.floor(STEPS_PER_ROUTEMAP / templates.length);
+  for (const outcome of known.cluster.outcomes) planner.learn(outcome);
+  for (const [name, { gvrShort, template }] of templates) {
+    try {
+      planner.want(name, gvrShort, renderDocuments(name, template, data, steps));
+    } catch (error) {
+      if (!(error instanceof OutputFault)) throw error;
+      planner.fault(error);
+    }
+  }
+  return planner.finish();
+}
+
+class Planner {
+  readonly #plan: Plan = { writes: [], untried: false, faults: [], routed: true, records: [], notices: [] };
+  readonly #records: Map<string, OutputRecord>;
+  readonly #annotated: Set<string | undefined>;
+  /** The template that names each output now. */
+  readonly #claimed = new Map<string, string>();
+  readonly #blank = new Set<string>();
+
+  constructor(
+    private readonly routemap: Routemap,
+    private readonly cluster: Cluster,
+    private readonly config: Config,
+    remembered: OutputRecord[],
+  ) {
+    const annotated = recordsIn(routemap.reported.outputs);
+    this.#annotated = new Set(annotated.map(({ receipt }) => receipt));
+    this.#records = new Map([...annotated, ...remembered].map((record) => [recordId(record), record]));
+  }
+
+  /** Takes in what the server answered. */
+  learn(outcome: Outcome): void {
+    const { record, print } = noteSchema.safeParse(outcome.effect.note).data ?? {};
+    if (!record) return;
+    if (!print && outcome.status === 403)
+      this.#records.set(recordId(record), { ...record, undeletable: true });
+    if (!print || outcome.result !== "done" || !outcome.object) return;
+    const existing = selectExisting(outcome.object);
+    this.#records.set(recordId(record), {
+      ...record,
+      receipt: receiptOf(print, existing),
+      at: this.cluster.now,
+    });
+    if (!outcome.changed || !outcome.effect.target) return;
+    this.#plan.notices.push({
+      about: { ...outcome.effect.target, uid: existing.uid },
+      type: "Normal",
+      reason: "Applied template",
+      message: `Applied template ${record.template} of the routemap ${this.routemap.self.name}.`,
+    });
+  }
+
+  fault({ state, message }: OutputFault): void {
+    this.#plan.faults.push({ state, message });
+    this.#plan.routed = false;
+  }
+
+  want(template: string, gvrShort: string, documents: unknown[]): void {
+    if (documents.length === 0) return void this.#blank.add(template);
+    if (documents.length > 1)
+      this.#warn(
+        "ExtraDocuments",
+        `Template ${template} gives several documents. Only the first is applied.`,
+      );
+    const type = this.config.types.get(gvrShort);
+    if (!type)
+      throw new OutputFault(
+        "templateError",
+        `template ${template} has the gvrShort "${gvrShort}", which is not in resourceTypes`,
+      );
+    const { group, version, plural: resource } = type.kind;
+    const served = this.cluster.served(type.kind);
+    if (!served)
+      throw new OutputFault(
+        "applyFailed",
+        `template ${template} needs ${resource}.${group}/${version}; install its CRD`,
+      );
+
+    const manifest = manifestOf(template, documents[0], served, this.routemap.self.namespace);
+    const privileged = (): Error =>
+      new OutputFault(
+        "outputRefused",
+        `template ${template} may not write this ${served.kind} unless resourceTypes.${gvrShort}.allowPrivilegedOutput is true`,
+      );
+    if (!type.allowPrivilegedOutput && isPrivileged(manifest, served)) throw privileged();
+    const existing = this.cluster.get({ ...outputs, kind: type.kind }, manifest.metadata);
+    if (!type.allowPrivilegedOutput && existing?.isRoutemap) throw privileged();
+
+    const record = { group, resource, name: manifest.metadata.name, template };
+    this.#applyIfDue(this.#claim(record, manifest, existing), record, existing);
+  }
+
+  finish(): Plan {
+    if (this.#plan.routed) {
+      for (const [id, record] of this.#records)
+        if (!this.#claimed.has(id) && !this.#blank.has(record.template)) this.#prune(record);
+    }
+    return { ...this.#plan, records: [...this.#records.values()] };
+  }
+
+  /** Gives the manifest its owner, if the routemap creates the object, or refuses an object that is another's. */
+  #claim(record: OutputRecord, manifest: Manifest, existing: Existing | undefined): Manifest {
+    const { namespace, name, uid } = this.routemap.self;
+    const conflict = (why: string): Error =>
+      new OutputFault(
+        "outputConflict",
+        `template ${record.template} names the ${manifest.kind} ${record.name}, ${why}`,
+      );
+    const twin = this.#claimed.get(recordId(record));
+    if (twin !== undefined) throw conflict(`as does template ${twin}; give one of them another name`);
+    this.#claimed.set(recordId(record), record.template);
+
+    if (!existing || existing.owners.includes(name))
+      return {
+        ...manifest,
+        metadata: { ...manifest.metadata, ownerReferences: [{ ...CONFIG_MAP, name, uid }] },
+      };
+    const rival = existing.owners.find((owner) => this.cluster.get(routemaps, { namespace, name: owner }));
+    if (rival) throw conflict(`which the routemap ${rival} owns; give it another name`);
+    if (!existing.labelled)
+      throw conflict(`which someone else made; to allow that, label it ${WATCH_LABEL}=true`);
+    return manifest;
+  }
+
+  #applyIfDue(manifest: Manifest, record: OutputRecord, existing: Existing | undefined): void {
+    const { cluster, config } = this;
+    const print = shortHash(manifest);
+    const receipt = existing && receiptOf(print, existing);
+    const { at = cluster.now, receipt: last } = this.#records.get(recordId(record)) ?? {};
+    const current = receipt !== undefined && (receipt === last || this.#annotated.has(receipt));
+    this.#records.set(recordId(record), { ...record, receipt: current ? receipt : last, at });
+    if (current && !(config.resyncMs > 0 && cluster.passed(at + config.resyncMs))) return;
+    this.#plan.routed &&= current;
+
+    // The time tells one resync from the next, which would otherwise look like a fight over the object.
+    const note = { record, print, resync: current ? at : undefined };
+    const failure = this.#write({ ...apply(manifest, { manager: MANAGER }), note });
+    if (!failure) return;
+    const message = `template ${record.template} cannot be applied: ${failure.message}`;
+    this.#plan.faults.push({ state: "applyFailed", message });
+    const about = { ...failure.target, uid: existing?.uid };
+    this.#plan.notices.push({ about, type: "Warning", reason: "Failed to apply template", message });
+  }
+
+  #prune(record: OutputRecord): void {
+    const { namespace, name: owner } = this.routemap.self;
+    const { kind } =
+      [...this.config.types.values()].find(
+        ({ kind }) => kind.group === record.group && kind.plural === record.resource,
+      ) ?? {};
+    const served = kind && this.cluster.served(kind);
+    const existing = kind && this.cluster.get({ ...outputs, kind }, { namespace, name: record.name });
+    if (!served || !existing?.owners.includes(owner) || existing.deleting)
+      return void this.#records.delete(recordId(record));
+
+    const target = { apiVersion: served.apiVersion, kind: served.kind, namespace, name: record.name };
+    if (record.undeletable)
+      return this.#warn(
+        "StaleOutput",
+        `No template gives ${describe(target)}, and we may not delete it. Please do.`,
+      );
+    const failure = this.#write({ ...remove(target), note: { record } });
+    if (failure)
+      this.#plan.faults.push({
+        state: "applyFailed",
+        message: `${describe(target)} cannot be deleted: ${failure.message}`,
+      });
+  }
+
+  /** Adds a write, and tells how it last failed. */
+  #write(effect: Effect): { target: Ref; message: string } | undefined {
+    const { target } = effect;
+    const failure = this.cluster.failures.find(
+      (other) =>
+        other.name !== "status" && other.target?.name === target?.name && other.target?.kind === target?.kind,
+    );
+    this.#plan.writes.push(effect);
+    this.#plan.untried ||= !failure;
+    return target && failure && { target, message: failure.message };
+  }
+
+  #warn(reason: string, message: string): void {
+    this.#plan.notices.push({ about: this.routemap.self, type: "Warning", reason, message });
+  }
+}
