@@ -1,0 +1,50 @@
+import type { ReactNode } from "react";
+import type { ActorDetail, ActorSummary, Link } from "../../answers.ts";
+import { Empty, Panel } from "../parts/panel.tsx";
+import { ActorLink, StateBadge } from "../parts/state.tsx";
+
+export function Dependencies({ reads, readers }: NonNullable<ActorDetail["live"]>): ReactNode {
+  return (
+    <div className="dependencies">
+      <Listing title="Reads" total={reads.total} none="It reads nothing but its own object.">
+        {reads.items.map((link, i) =>
+          link.actor ? <ActorLine key={i} actor={link.actor} /> : <ReadLine key={i} {...link} />,
+        )}
+      </Listing>
+      <Listing title="Read by" total={readers.total} none="No other actor reads it.">
+        {readers.items.map((actor, i) => (
+          <ActorLine key={i} actor={actor} />
+        ))}
+      </Listing>
+    </div>
+  );
+}
+
+function Listing(props: { title: string; total: number; none: string; children: ReactNode[] }): ReactNode {
+  const { title, total, none, children } = props;
+  return (
+    <Panel title={title} aside={children.length < total ? `${children.length} of ${total}` : total}>
+      {total === 0 ? <Empty>{none}</Empty> : <ul>{children}</ul>}
+    </Panel>
+  );
+}
+
+function ActorLine({ actor }: { actor: ActorSummary }): ReactNode {
+  return (
+    <li className="line">
+      <ActorLink actor={actor} />
+      <span className="push">
+        <StateBadge state={actor.state} paused={actor.paused} />
+      </span>
+    </li>
+  );
+}
+
+function ReadLine({ label, missing }: Link): ReactNode {
+  return (
+    <li className="line">
+      <span>{label}</span>
+      {missing && <span className="badge deleted push">absent</span>}
+    </li>
+  );
+}

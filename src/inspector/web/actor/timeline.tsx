@@ -1,0 +1,107 @@
+import { useEffect, useRef, type ReactNode } from "react";
+import type { EffectRecord } from "../../../store/records.ts";
+import type { ActorId, Answers, HistoryStep } from "../../answers.ts";
+import { effectPhrase, phaseOf, replyPhrase, triggerPhrase } from "../../wording.ts";
+import { useKeys } from "../keys.ts";
+import { Empty, Panel } from "../parts/panel.tsx";
+import { Clock } from "../parts/time.tsx";
+import { actorHref, refine } from "../route.ts";
+
+interface Props {
+  id: ActorId;
+  history: Answers["history"] | undefined;
+  chosen: HistoryStep | undefined;
+  showAll(): void;
+}
+
+export function Timeline({ id, history, chosen, showAll }: Props): ReactNode {
+  const steps = history?.steps ?? [];
+  const place = chosen ? steps.indexOf(chosen) : -1;
+  const choose = (step: HistoryStep | undefined): void => refine(actorHref(id, step?.id));
+  useKeys({ j: () => choose(steps[place + 1] ?? chosen), k: () => choose(steps[place - 1]) });
+  const hint = (
+    <>
+      <kbd>j</kbd> older <kbd>k</kbd> newer
+    </>
+  );
+  return (
+    <div className="timeline">
+      <Panel title="Timeline" aside={hint}>
+        {steps.length === 0 && <Empty>{history ? "No step is on record." : "Loading…"}</Empty>}
+        <ol>
+          {steps.map((step) => (
+            <StepItem key={step.id} step={step} chosen={step === chosen} choose={() => choose(step)} />
+          ))}
+        </ol>
+        {history?.more && (
+          <button className="more" onClick={showAll}>
+            Show older steps
+          </button>
+        )}
+      </Panel>
+    </div>
+  );
+}
+
+/** A step's writes ended before it, so they are listed with what led to it. */
+function StepItem({
+  step,
+  chosen,
+  choose,
+}: {
+  step: HistoryStep;
+  chosen: boolean;
+  choose(): void;
+}): ReactNode {
+  const { at, from, to, reason, triggers, effects } = step;
+  const item = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (chosen) item.current?.scrollIntoView({ block: "nearest" });
+  }, [chosen]);
+  return (
+    <li ref={item} className={`step arrives ${phaseOf(to)}`} aria-current={chosen}>
+      <button onClick={choose} title={`From ${from}. Show this step on the chart.`}>
+        <span className="row">
+          <strong className={from === to ? "muted" : ""}>{from === to ? `still ${to}` : to}</strong>
+          <span className="muted push">
+            <Clock at={at} />
+          </span>
+        </span>
+        {reason}
+      </button>
+      {triggers.map((trigger, i) => (
+        <p key={i} className="fact">
+          <span className="label">trigger</span> {triggerPhrase(trigger)}
+        </p>
+      ))}
+      {effects.map((effect, i) => (
+        <Effect key={i} effect={effect} />
+      ))}
+    </li>
+  );
+}
+
+function Effect({ effect }: { effect: EffectRecord }): ReactNode {
+  const { status, message, body, ms } = effect;
+  const answered = status !== undefined && message === undefined ? "good" : "bad";
+  return (
+    <details>
+      <summary className="fact">
+        <span className={`label reply ${status === undefined ? "deleted" : answered}`}>
+          {replyPhrase(effect)}
+        </span>
+        <span>
+          {effectPhrase(effect)}
+          {ms !== undefined && ` · ${ms} ms`}
+          {message && <span className="refusal bad">{message}</span>}
+        </span>
+      </summary>
+      <pre>{body === undefined ? "No body is on record." : indented(body)}</pre>
+    </details>
+  );
+}
+
+function indented(body: string): string {
+  // A long body is cut short, and so is no longer JSON.
+  return body.endsWith("…") ? body : JSON.stringify(JSON.parse(body), null, 2);
+}

@@ -1,0 +1,45 @@
+import { useLayoutEffect, useState, type ReactNode } from "react";
+import type { Fleet } from "../../answers.ts";
+import logo from "../logo.svg";
+import { fleetHref } from "../route.ts";
+
+const THEME = "watchkeeper.theme";
+
+export function Header({ fleet, connected }: { fleet?: Fleet; connected: boolean }): ReactNode {
+  const [tone, status] = connection(fleet, connected);
+  return (
+    <header className="top">
+      <a className="brand" href={fleetHref()}>
+        <img src={logo} alt="" width={24} height={24} /> Watchkeeper
+      </a>
+      <code className="muted clip">{fleet?.source}</code>
+      <span className={`badge push ${tone}`} role="status">
+        {status}
+      </span>
+      <ThemeSwitch />
+    </header>
+  );
+}
+
+function connection(fleet: Fleet | undefined, connected: boolean): [tone: string, status: string] {
+  if (!connected) return ["bad", "Disconnected"];
+  if (!fleet) return ["deleted", "Connecting"];
+  return fleet.health ? ["good", "Live"] : ["deleted", "State file"];
+}
+
+/** The system's theme applies until the user picks one. */
+function ThemeSwitch(): ReactNode {
+  const [chosen, setChosen] = useState(localStorage.getItem(THEME));
+  const dark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const other = dark ? "light" : "dark";
+  useLayoutEffect(() => {
+    if (!chosen) return;
+    document.documentElement.dataset.theme = chosen;
+    localStorage.setItem(THEME, chosen);
+  }, [chosen]);
+  return (
+    <button onClick={() => setChosen(other)} aria-label={`Use the ${other} theme`}>
+      {dark ? "Light" : "Dark"}
+    </button>
+  );
+}
