@@ -13,7 +13,7 @@ const historyQuery = actorId.extend({ limit: z.coerce.number().int().min(1).max(
 /** Everything under /api. Each answer is worked out when it is asked for, so nothing is kept for a client. */
 export function createApi(subject: Subject): Hono {
   const answers: { [Name in keyof Answers]: (c: Context) => Answers[Name] } = {
-    fleet: () => fleetOf(subject),
+    fleet: (c) => fleetOf(subject, c.req.query("namespace")),
     charts: () => subject.charts(),
     actors: (c) => listActors(subject, parse(actorQuery, c)),
     actor: (c) => detailOf(subject, parse(actorId, c)) ?? refuse(404, "There is no such actor."),

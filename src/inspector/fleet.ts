@@ -8,18 +8,21 @@ import type { Subject } from "./subject.ts";
 const MOST_CAUSES = 20;
 const RECENT_STEPS = 12;
 
-export function fleetOf(subject: Subject): Fleet {
+export function fleetOf(subject: Subject, namespace?: string): Fleet {
   const { source, engine } = subject;
-  const [living, reader] = [subject.living(), subject.reader()];
+  const inScope = ({ object }: ActorRecord): boolean =>
+    namespace === undefined || object.namespace === namespace;
+  const [living, reader] = [subject.living().filter(inScope), subject.reader()];
   const stuck = living.filter(isStuck);
   return {
     source,
     machines: countStates(engine?.populations.map(({ controller }) => controller.name) ?? [], living),
     stuck: stuck.length,
-    retired: reader.countRetired(),
+    retired: reader.countRetired(namespace),
     causes: causesOf(stuck),
     recent: reader
       .recent(RECENT_STEPS)
+      .filter(({ record }) => inScope(record))
       .map(({ record, step }) => ({ actor: summaryOf(record), step: historyStep(step) })),
     health: engine && healthOf(engine),
   };

@@ -60,8 +60,8 @@ export class StateReader {
     return rows.map(actorRecord);
   }
 
-  countRetired(): number {
-    return this.#sql.countRetired.get()?.count ?? 0;
+  countRetired(namespace?: string): number {
+    return this.#sql.countRetired.get({ namespace: namespace ?? null })?.count ?? 0;
   }
 
   find(machine: string, key: string): ActorRecord | undefined {
@@ -95,7 +95,7 @@ interface Statements {
   living: Statement<[], ActorRow>;
   retired: Statement<[string], ActorRow>;
   retiredNamed: Statement<[string], ActorRow>;
-  countRetired: Statement<[], { count: number }>;
+  countRetired: Statement<[{ namespace: string | null }], { count: number }>;
   find: Statement<[string, string], ActorRow>;
   steps: Statement<[string, string, number], NumberedRow>;
   recent: Statement<[number], Pick<ActorRow, "machine" | "key"> & NumberedRow>;
@@ -112,7 +112,9 @@ function prepare(database: Database): Statements {
       WHERE retired IS NOT NULL AND instr(lower(namespace || '/' || name), ?) ${newest}`),
     retiredNamed: database.prepare(`
       SELECT ${ACTOR} FROM actors INDEXED BY actors_by_name WHERE retired IS NOT NULL AND name = ? ${newest}`),
-    countRetired: database.prepare("SELECT count(*) AS count FROM actors WHERE retired IS NOT NULL"),
+    countRetired: database.prepare(`
+      SELECT count(*) AS count FROM actors
+      WHERE retired IS NOT NULL AND (@namespace IS NULL OR namespace = @namespace)`),
     find: database.prepare(`SELECT ${ACTOR} FROM actors WHERE machine = ? AND key = ?`),
     steps: database.prepare(`
       SELECT * FROM history WHERE actor = (SELECT id FROM actors WHERE machine = ? AND key = ?)

@@ -27,7 +27,9 @@ export function ActorPage({ id, step }: { id: ActorId; step?: string }): ReactNo
   useEffect(() => {
     if (notLoaded) setLimit(ALL_STEPS);
   }, [notLoaded]);
-  useEffect(() => void window.scrollTo(0, 0), []);
+  useEffect(() => {
+    window.scrollTo(0, 0);
+  }, []);
   useKeys({ Escape: () => (step ? refine(actorHref(id)) : location.assign(fleetHref())) });
 
   if (problem?.status === 404)

@@ -1,0 +1,15 @@
+import { serveInspector } from "../../inspector/server.ts";
+import { fileSubject } from "../../inspector/subject.ts";
+import { address, parseSettings } from "../config.ts";
+
+export interface InspectFlags {
+  state: string;
+  listen: string;
+}
+
+export async function serveStateFile({ state, listen }: InspectFlags, signal: Promise<void>): Promise<void> {
+  const http = await serveInspector(fileSubject(state), parseSettings(address, listen, "listen"));
+  console.log(`The inspector for ${state} is at ${http.url}. Press Ctrl-C to stop.`);
+  await signal;
+  await http.close();
+}

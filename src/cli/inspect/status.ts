@@ -1,0 +1,37 @@
+import type { Fleet } from "../../inspector/answers.ts";
+import { causePhrase, pathOf, phaseOf } from "../../inspector/wording.ts";
+import { asker } from "./ask.ts";
+import type { AskFlags } from "./options.ts";
+import { age, paragraphs, print, table } from "./print.ts";
+
+const PHASES = ["ready", "pending", "finalizing", "deleted"];
+
+export async function showStatus(flags: AskFlags): Promise<void> {
+  const ask = await asker(flags);
+  const fleet = await ask("fleet", { namespace: flags.namespace });
+  const warnings = fleet.health?.warnings.map((warning) => `Warning: ${warning}`) ?? [];
+  print(flags, fleet, paragraphs([warnings, counts(fleet), causes(fleet)]));
+}
+
+function counts({ machines }: Fleet): string[] {
+  if (machines.length === 0) return ["No actors."];
+  const rows = machines.map(({ name, states }) => {
+    const count = (phase: string): number =>
+      Object.entries(states).reduce((sum, [state, n]) => sum + (phaseOf(state) === phase ? n : 0), 0);
+    return [name, ...PHASES.map((phase) => String(count(phase)))];
+  });
+  return table([["machine", ...PHASES].map((title) => title.toUpperCase()), ...rows]);
+}
+
+function causes(fleet: Fleet): string[] {
+  const others = fleet.causes.reduce((rest, { count }) => rest - count, fleet.stuck);
+  const lines = fleet.causes.flatMap((cause) => {
+    const { machine, since, reason } = cause.oldest;
+    return [
+      `${cause.count} ${causePhrase(cause)}`,
+      `  ${machine} ${pathOf(cause.oldest)}, for ${age(since)}: ${reason}`,
+    ];
+  });
+  if (others > 0) lines.push(`${others} wait for other causes.`);
+  return lines.length > 0 ? lines : ["Nothing is waiting."];
+}
