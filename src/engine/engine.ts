@@ -119,7 +119,9 @@ export class Engine {
       elected: () => populations.forEach((population) => population.wakeAll({ cause: "elected" })),
     });
     for (const controller of workflow.controllers) {
-      populations.push(new Population(this.services, controller, populations, () => leadership.leading));
+      populations.push(
+        new Population(this.services, controller, populations, (namespace) => leadership.leadsIn(namespace)),
+      );
     }
     return { name: workflow.name, leadership, populations };
   }

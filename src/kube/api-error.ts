@@ -1,4 +1,4 @@
-import { dig, numberAt, stringAt } from "../json/narrow.ts";
+import { dig, listAt, numberAt, stringAt } from "../json/narrow.ts";
 import type { HttpReply } from "./transport.ts";
 
 const LONGEST_MESSAGE = 2000;
@@ -14,6 +14,13 @@ export class ApiError extends Error {
     readonly retryAfterMs = 0,
   ) {
     super(message.slice(0, LONGEST_MESSAGE));
+  }
+
+  get namespaceClosed(): boolean {
+    if (this.status === 404) return dig(this.body, "details", "kind") === "namespaces";
+    return listAt(this.body, "details", "causes").some(
+      (cause) => dig(cause, "reason") === "NamespaceTerminating",
+    );
   }
 
   static fromStatus(body: unknown, status = numberAt(body, "code") ?? 500, retryAfter?: string): ApiError {

@@ -292,9 +292,9 @@ describe("effects", () => {
 
   test("do not overwrite an object that appears between our read and our write", async () => {
     const { api, start, order, onWrite, configMap, writes } = await setUp();
-    const lift = onWrite(
-      async () => void (lift() && (await api.create(configMap("a-copy", { value: "1", theirs: "kept" })))),
-    );
+    const lift = onWrite(async () => {
+      if (lift()) await api.create(configMap("a-copy", { value: "1", theirs: "kept" }));
+    });
     const daemon = await start();
     await order("a", { value: "1" });
     await daemon.reaches("copier", "a", "ready");
@@ -503,5 +503,31 @@ describe("leadership", () => {
     await expect
       .poll(() => obstacleOf(late))
       .toMatch(/kube-system\/watchkeeper-copier, whose scope overlaps/);
+  });
+
+  test("of the whole cluster leaves a namespace to whoever takes its Lease, and goes on elsewhere", async () => {
+    const [theirs, ours] = [await setUp(), await setUp()];
+    const daemon = await ours.start({ role: "elected", namespaces: undefined });
+    const { leadership } = daemon.engine.workflows[0];
+    await eventually(() => leadership.leading);
+    const lease = await cluster.api.create({
+      apiVersion: "coordination.k8s.io/v1",
+      kind: "Lease",
+      metadata: { namespace: theirs.namespace, name: "watchkeeper-copier" },
+      spec: { holderIdentity: "tenant", leaseDurationSeconds: 3600 },
+    });
+    await eventually(() => leadership.ceded.size === 1);
+    for (const { order } of [theirs, ours]) await order("a", { value: "1" });
+    await expect.poll(() => ours.copyOf("a")).toBe("1");
+    expect(theirs.writes()).toEqual([]);
+    await cluster.api.delete(lease);
+    await expect.poll(() => theirs.copyOf("a")).toBe("1");
+  });
+
+  test("does not wait for a namespace that does not exist", async () => {
+    const { start, order, copyOf, namespace } = await setUp();
+    await start({ role: "elected", namespaces: ["absent", namespace] });
+    await order("a", { value: "1" });
+    await expect.poll(() => copyOf("a")).toBe("1");
   });
 });

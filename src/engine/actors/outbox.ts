@@ -48,7 +48,7 @@ export class Outbox implements Job {
 
   /** Queues what is due, and returns when to look again. With nothing wanted, it only leaves the queue. */
   want(wanted: Wanted | undefined): number {
-    const { services, mayWrite } = this.actor.population;
+    const { services } = this.actor.population;
     if (!wanted) {
       this.#queue([]);
       this.obstacle = undefined;
@@ -63,7 +63,7 @@ export class Outbox implements Job {
       effects.due.length > 0 ? [effects.due, "effect" as const] : [status.due, "status" as const];
 
     if (services.role === "dry-run") this.#rehearse(due.filter(({ effect }) => !isRead(effect)));
-    if (!this.actor.paused && mayWrite()) this.#announce(wanted.notices);
+    if (!this.actor.paused && this.#mayWrite()) this.#announce(wanted.notices);
     this.#queue(this.#sendable(due), priority);
     this.obstacle = effects.obstacle ?? status.obstacle;
     return nextAt;
@@ -81,10 +81,14 @@ export class Outbox implements Job {
     return batch.map((effect) => this.#send(effect));
   }
 
+  #mayWrite(): boolean {
+    return this.actor.population.mayWrite(this.actor.object.namespace);
+  }
+
   #sendable(due: NamedEffect[]): NamedEffect[] {
-    const { services, mayWrite } = this.actor.population;
+    const { services } = this.actor.population;
     if (this.actor.paused) return [];
-    return mayWrite() ? due : due.filter(({ effect }) => services.role === "dry-run" && isRead(effect));
+    return this.#mayWrite() ? due : due.filter(({ effect }) => services.role === "dry-run" && isRead(effect));
   }
 
   #queue(due: NamedEffect[], priority?: Priority): void {
@@ -116,14 +120,14 @@ export class Outbox implements Job {
   }
 
   #announce(notices: Notice[]): void {
-    const { services, mayWrite } = this.actor.population;
+    const { services } = this.actor.population;
     const recorded = new Set(this.#notices);
     this.#notices = notices.map((notice) => {
       const print = fingerprint([notice.about.uid ?? notice.about.name, notice.reason, notice.message]).slice(
         0,
         12,
       );
-      if (!recorded.has(print)) services.events.record(notice, mayWrite);
+      if (!recorded.has(print)) services.events.record(notice, () => this.#mayWrite());
       return print;
     });
   }

@@ -32,7 +32,7 @@ export class Population implements Reader, Observer {
     readonly controller: Controller,
     /** Every population of the workflow, this one included. */
     readonly siblings: Population[],
-    readonly mayWrite: () => boolean,
+    readonly mayWrite: (namespace: string | undefined) => boolean,
   ) {
     this.census = new Census(controller.name);
   }

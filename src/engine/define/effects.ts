@@ -62,7 +62,14 @@ export type Result = { status: number } & (
   | { result: "gone" }
   /** The target had changed, and has been read again. */
   | { result: "conflict"; message: string; object?: KubeObject }
-  | { result: "failed"; message: string; refused: boolean; retryAfterMs: number }
+  | {
+      result: "failed";
+      message: string;
+      refused: boolean;
+      retryAfterMs: number;
+      /** The target's namespace is being deleted, or does not exist. */
+      namespaceClosed: boolean;
+    }
 );
 
 /** How an effect ended. */

@@ -28,6 +28,8 @@ export interface LeadershipListener {
 export class Leadership implements Reader {
   /** Why this process does not lead. */
   obstacle: string | undefined = "Starting.";
+  /** Namespaces in which another process leads. */
+  ceded: ReadonlySet<string> = new Set();
   readonly #name: string;
   readonly #edges = new Edges(this);
   readonly #expiry: Expiry;
@@ -55,6 +57,10 @@ export class Leadership implements Reader {
     // Recorded here, so that actors that are turned away now are woken when the Lease is renewed.
     if (lapsed) this.#report(lapsed.obstacle);
     return !lapsed;
+  }
+
+  leadsIn(namespace = ""): boolean {
+    return this.leading && !this.ceded.has(namespace);
   }
 
   wake(): void {
@@ -125,30 +131,49 @@ export class Leadership implements Reader {
     if (last !== term(after)) store.setFact(fact, term(after));
   }
 
-  /** Says so if a process with another scope is leading. Without the right to see its Lease, we cannot tell. */
+  /**
+   * Says why we must wait, if a process with an overlapping scope is leading. A sitting leader of the whole cluster
+   * only leaves that process its namespace: otherwise anyone who can write a Lease could stop every namespace.
+   */
   #overlap(): string | undefined {
-    const { namespaces = [], cache, store } = this.services;
-    const everywhere = namespaces.length === 0;
-    const reading = new Reading({ cache, namespaces: undefined }, this.#edges, 0);
-    const others = claimsNamed(this.#name, everywhere ? undefined : CLUSTER_LEASE_NAMESPACE);
-    const ours = everywhere ? [CLUSTER_LEASE_NAMESPACE] : namespaces;
+    const rivals = this.#rivals();
+    if (rivals instanceof Unknown) return rivals.failed || this.#own.length > 0 ? undefined : rivals.message;
+    const sitting = !this.services.namespaces && this.#own.some((lease) => lease.held);
+    this.#cede(new Set(sitting ? rivals.map(({ namespace }) => namespace) : []));
+    const [rival] = sitting ? [] : rivals;
+    return (
+      rival && `${rival.holder} holds the Lease ${rival.namespace}/${this.#name}, whose scope overlaps ours.`
+    );
+  }
+
+  /** Live Leases of another scope. Without the right to see them, we cannot tell. */
+  #rivals(): Claim[] | Unknown {
+    const { namespaces, cache, store } = this.services;
+    const ours = namespaces ?? [CLUSTER_LEASE_NAMESPACE];
+    const others = claimsNamed(this.#name, namespaces && CLUSTER_LEASE_NAMESPACE);
     try {
-      const rival = reading
+      return new Reading({ cache, namespaces: undefined }, this.#edges, 0)
         .list(others)
-        .find(
-          (claim) =>
-            !ours.includes(claim.namespace) &&
-            claim.holder !== identityOf(store) &&
-            this.#expiry.remainingMs(claim) > 0,
-        );
-      return (
-        rival &&
-        `${rival.holder} holds the Lease ${rival.namespace}/${this.#name}, whose scope overlaps ours.`
-      );
+        .filter((claim) => !ours.includes(claim.namespace) && claim.holder !== identityOf(store))
+        .filter((claim) => this.#expiry.remainingMs(claim) > 0);
     } catch (error) {
-      if (!(error instanceof Unknown)) throw error;
-      return error.failed || this.#own.length > 0 ? undefined : error.message;
+      if (error instanceof Unknown) return error;
+      throw error;
     }
+  }
+
+  #cede(namespaces: Set<string>): void {
+    const before = this.ceded;
+    this.ceded = namespaces;
+    for (const namespace of [...namespaces].filter((one) => !before.has(one))) {
+      this.services.log.warn("leaving a namespace to the process that holds its Lease", {
+        machine: this.workflow.name,
+        namespace,
+      });
+    }
+    if ([...before].every((namespace) => namespaces.has(namespace))) return;
+    this.listener.interrupted();
+    this.listener.elected();
   }
 
   /** While they cannot be read, the last known ones stand. */

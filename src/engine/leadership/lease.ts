@@ -109,6 +109,9 @@ export class Lease {
       this.onWritten(claim, { uid: outcome.object?.metadata.uid ?? "", transitions });
       this.#validUntil = began + deadlineMs;
       this.obstacle = `The Lease ${this.label} was not renewed in time.`;
+    } else if (outcome.result === "failed" && !claim && outcome.namespaceClosed) {
+      // Nobody can hold a Lease there. Waiting would stop our other namespaces, and leave this one's finalizers for ever.
+      this.#validUntil = began + deadlineMs;
     } else if (outcome.result === "failed") {
       const cure = outcome.status === 403 ? " Grant get, list, watch, create and patch on leases there." : "";
       this.obstacle = `Cannot write the Lease ${this.label}: ${outcome.message}.${cure}`;

@@ -34,12 +34,16 @@ export class Executor {
       const resource = await this.cache.kinds.resolve(effect.target);
       return await this.#onObject(effect, resource, seen, timeoutMs);
     } catch (error) {
-      const { status = 0, retryAfterMs = 0 } = error instanceof ApiError ? error : {};
+      const {
+        status = 0,
+        retryAfterMs = 0,
+        namespaceClosed = false,
+      } = error instanceof ApiError ? error : {};
       // The server quotes a patch that it rejects.
       const message =
         concernsSecret(effect) && status !== 403 ? `HTTP ${status} for a Secret` : messageOf(error);
       const refused = status >= 400 && status < 500 && ![404, 409, 429].includes(status);
-      return { result: "failed", status, message, refused, retryAfterMs };
+      return { result: "failed", status, message, refused, retryAfterMs, namespaceClosed };
     }
   }
 

@@ -270,13 +270,20 @@ describe("deletion", () => {
     expect(await names()).toEqual(["other"]);
   });
 
-  test("finishes when the whole namespace goes at once", async () => {
+  test("finishes when the whole namespace goes at once, and our Lease with it", async () => {
     const { api, namespace, add, names } = await setUp();
     await Promise.all([add("a"), add("b")]);
     await expect.poll(names).toHaveLength(2);
-    // The Lease of a daemon that is limited to this namespace goes with it.
-    await cluster.run([subscription], { role: "leader", namespaces: [namespace] });
+    const lift = cluster.intercept((request) =>
+      isChannelPatch(request) || request.body.includes('"finalizers"') ? denied : undefined,
+    );
     await api.delete({ apiVersion: "v1", kind: "Namespace", name: namespace });
+    const refusedLeases = () =>
+      cluster.proxy.requests.filter(
+        ({ path, status }) => path.endsWith(`${namespace}/leases`) && status === 403,
+      );
+    await eventually(() => refusedLeases().length > 0);
+    lift();
     await expect.poll(() => api.list({ apiVersion, kind: "Subscription" }, namespace)).toEqual([]);
   });
 
@@ -336,10 +343,9 @@ describe("restarts", () => {
       const daemon = cluster.spawn(args);
       let seen = 0;
       // The write goes on to the server, but its reply finds nobody.
-      const lift = proxy.intercept(
-        (request) =>
-          void (request.isWrite && matches(request) && ++seen === count && daemon.child.kill("SIGKILL")),
-      );
+      const lift = proxy.intercept((request) => {
+        if (request.isWrite && matches(request) && ++seen === count) daemon.child.kill("SIGKILL");
+      });
       await eventually(() => daemon.child.signalCode !== null, 60_000);
       lift();
     };
