@@ -1,8 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
+import type { Machine } from "../engine/define/machine.ts";
 import type { Surroundings, Workflow, WorkflowDefinition } from "../engine/define/workflow.ts";
 import type { Fields } from "../json/narrow.ts";
 import { UserError } from "../log/user-error.ts";
-import { parseSettings } from "./config.ts";
+import { isPath, parseSettings } from "./config.ts";
+import { checkedWorkflow, importFile } from "./user-machine.ts";
 
 const FOLDER = new URL("../../machines/", import.meta.url);
 
@@ -13,9 +15,13 @@ export function builtInNames(): string[] {
   );
 }
 
-export async function loadWorkflow(name: string): Promise<WorkflowDefinition> {
+/** Takes a built-in machine's name, the path of a user's file, or what such a file would export. */
+export async function loadWorkflow(name: string | Machine): Promise<WorkflowDefinition> {
+  if (typeof name !== "string") return checkedWorkflow(name, "A machine");
+  if (isPath(name)) return checkedWorkflow(await importFile(name), `The default export of ${name}`);
   if (!builtInNames().includes(name)) {
-    throw new UserError(`There is no machine "${name}". The built-in ones are ${builtInNames().join(", ")}.`);
+    const known = `The built-in ones are ${builtInNames().join(", ")}`;
+    throw new UserError(`There is no machine "${name}". ${known}. Your own is a path, such as ./${name}.ts.`);
   }
   const module: { default: WorkflowDefinition } = await import(new URL(`${name}/index.js`, FOLDER).href);
   return module.default;

@@ -1,4 +1,5 @@
 import { dig, fieldsAt, isFields, type Fields } from "../../json/narrow.ts";
+import { withSecretData } from "../../engine/define/secret-data.ts";
 import { CRD, type Kind } from "./kinds.ts";
 
 /** What the server changes in an object before it stores it. Defaults of built-in kinds are not modelled. */
@@ -7,13 +8,7 @@ export function admitted(kind: Kind, object: Fields): Fields {
   if (kind.custom) return { apiVersion, kind: name, metadata, ...fieldsAt(conformed(content, kind.schema)) };
   if (kind.kind === CRD.kind)
     return { ...object, status: { conditions: [{ type: "Established", status: "True" }] } };
-  if (kind.kind !== "Secret" || !isFields(object.stringData)) return object;
-  const encoded = Object.entries(object.stringData).map(([key, text]) => [
-    key,
-    Buffer.from(String(text)).toString("base64"),
-  ]);
-  const data = { ...fieldsAt(object, "data"), ...Object.fromEntries(encoded) };
-  return { ...object, stringData: undefined, data };
+  return withSecretData(object);
 }
 
 /** Drops the fields that a CRD's schema does not know, and fills in its defaults. */

@@ -14,7 +14,9 @@ export const CRD = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourc
 
 const VERBS = ["create", "delete", "get", "list", "patch", "update", "watch"];
 
-const BUILT_IN: Record<string, Record<string, ("cluster" | "status" | "counted")[]>> = {
+type Trait = "cluster" | "status" | "counted";
+
+const BUILT_IN: Record<string, Record<string, Trait[]>> = {
   v1: {
     ConfigMap: [],
     Event: [],
@@ -39,7 +41,11 @@ const BUILT_IN: Record<string, Record<string, ("cluster" | "status" | "counted")
 };
 
 export const BUILT_IN_KINDS: Kind[] = Object.entries(BUILT_IN).flatMap(([apiVersion, kinds]) =>
-  Object.entries(kinds).map(([kind, traits]) => ({
+  Object.entries(kinds).map(([kind, traits]) => kindFrom(apiVersion, kind, traits)),
+);
+
+export function kindFrom(apiVersion: string, kind: string, traits: Trait[]): Kind {
+  return {
     ...groupVersion(apiVersion),
     apiVersion,
     kind,
@@ -50,11 +56,11 @@ export const BUILT_IN_KINDS: Kind[] = Object.entries(BUILT_IN).flatMap(([apiVers
     shortNames: [],
     custom: false,
     counted: traits.includes("counted"),
-  })),
-);
+  };
+}
 
 /** The usual plural. A CRD may choose another. */
-export function pluralOf(kind: string): string {
+function pluralOf(kind: string): string {
   const stem = kind.toLowerCase().replace(/(?<=[^aeiou])y$/, "ie");
   return /(s|x|ch|sh)$/.test(stem) ? `${stem}es` : `${stem}s`;
 }

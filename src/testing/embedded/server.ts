@@ -7,7 +7,7 @@ import type { KubeObject, Manifest } from "../../kube/objects.ts";
 import type { HttpReply, HttpRequest } from "../../kube/transport.ts";
 import { idOf } from "../../kube/view.ts";
 import type { Clock } from "../../time/clock.ts";
-import { BUILT_IN_KINDS, CRD, discoveryOf, kindsOf, type Kind } from "./kinds.ts";
+import { BUILT_IN_KINDS, CRD, discoveryOf, kindFrom, kindsOf, type Kind } from "./kinds.ts";
 import { merged, type Writer } from "./ownership.ts";
 import { NOT_MODELLED, notModelled } from "./refusal.ts";
 import { Selection } from "./selection.ts";
@@ -64,11 +64,17 @@ export class EmbeddedServer {
     return [...BUILT_IN_KINDS, ...[...this.#defined.values()].flat()];
   }
 
+  /** Serves a kind that has no CRD here, as namespaced, schemaless and with a status subresource. */
+  assume(apiVersion: string, kind: string): void {
+    if (this.#kind(apiVersion, kind)) return;
+    this.#defined.set(`${apiVersion} ${kind}`, [
+      { ...kindFrom(apiVersion, kind, ["status", "counted"]), custom: true },
+    ]);
+  }
+
   /** Stores an object as it is, with its status, uid and generation. */
   load(object: Manifest): KubeObject {
-    const kind = this.kinds.find(
-      ({ apiVersion, kind }) => apiVersion === object.apiVersion && kind === object.kind,
-    );
+    const kind = this.#kind(object.apiVersion, object.kind);
     if (!kind) throw notModelled(`${object.kind} of ${object.apiVersion}, unless its CRD is installed`);
     const namespace = kind.namespaced ? (object.metadata.namespace ?? "default") : undefined;
     const metadata = { ...object.metadata, namespace };
@@ -169,6 +175,10 @@ export class EmbeddedServer {
         if (event) send(JSON.stringify(event));
       });
     return { status: 200, body: "", warnings: [], follow };
+  }
+
+  #kind(apiVersion: string, kind: string): Kind | undefined {
+    return this.kinds.find((served) => served.apiVersion === apiVersion && served.kind === kind);
   }
 
   #writer(manager: string, operation: Writer["operation"]): Writer {
