@@ -36,6 +36,9 @@ export {
   type Failure,
   type Outcome,
 } from "./engine/define/effects.ts";
+export type { Machine } from "./engine/define/machine.ts";
+export { managed, readyCondition, type Managed } from "./engine/define/managed.ts";
+export { own, type Child, type Owned } from "./engine/define/owned.ts";
 export type { Item, Picture, TreeItem } from "./engine/define/picture.ts";
 export { source, type OpenSource, type Source } from "./engine/define/source.ts";
 export { workflow, type LeaseTerms, type Right, type Surroundings } from "./engine/define/workflow.ts";

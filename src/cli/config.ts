@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
+import { faultsOf } from "../engine/define/managed.ts";
 import { isFields, messageOf, type Fields } from "../json/narrow.ts";
 import { readYaml } from "../kube/yaml.ts";
 import { LOG_LEVELS } from "../log/log.ts";
@@ -63,9 +64,7 @@ export function parseSettings<T>(
   try {
     return settings.parse(value);
   } catch (error) {
-    const issues = error instanceof z.ZodError ? error.issues : [{ path: [], message: messageOf(error) }];
-    const faults = issues.map((issue) => `${[...path, ...issue.path].join(".")}: ${issue.message}`);
-    throw new UserError(`Bad configuration. ${faults.join("; ")}`, { cause: error });
+    throw new UserError(`Bad configuration. ${faultsOf(error, ...path)}`, { cause: error });
   }
 }
 

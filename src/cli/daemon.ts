@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Machine } from "../engine/define/machine.ts";
 import type { Workflow } from "../engine/define/workflow.ts";
 import { Engine } from "../engine/engine.ts";
 import type { Role } from "../engine/services.ts";
@@ -20,6 +21,10 @@ import { createWorkflows, loadWorkflow } from "./workflows.ts";
 export interface DaemonOptions {
   /** In place of `config.machines`. */
   workflows?: Workflow[];
+  /** The same, for machines that are yet to be given their settings. */
+  machines?: (string | Machine)[];
+  /** In place of the kubeconfig. */
+  connection?: ReturnType<typeof connect>;
   role?: Role;
   log?: Log;
 }
@@ -40,14 +45,14 @@ export async function startDaemon(config: Config, options: DaemonOptions = {}): 
     for (const step of undo.splice(0).reverse()) await step();
   }
   try {
-    const { client, namespace } = connect(config);
+    const { client, namespace } = options.connection ?? connect(config);
     const { server } = client.transport;
     undo.push(() => client.transport.close());
     const surroundings = { namespace: process.env.POD_NAMESPACE || namespace, namespaces, env: process.env };
     const workflows =
       options.workflows ??
       (await createWorkflows(
-        await Promise.all(config.machines.map(loadWorkflow)),
+        await Promise.all((options.machines ?? config.machines).map(loadWorkflow)),
         config.sections,
         surroundings,
       ));

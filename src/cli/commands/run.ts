@@ -5,7 +5,11 @@ import { commaList, untilSignal, withConnectionOptions } from "../options.ts";
 export function declare(command: Command): void {
   withConnectionOptions(command)
     .description("run machines against a cluster")
-    .option("--machines <names>", "the machines to run, separated by commas", commaList)
+    .option(
+      "--machines <names>",
+      "built-in machines or files such as ./mine.ts, separated by commas",
+      commaList,
+    )
     .option("-n, --namespace <names>", "manage only these namespaces (default: all)", commaList)
     .option("--config <file>", "a YAML configuration file; flags override it")
     .option("--state <file>", "the SQLite state file (default: one for each cluster, in your state folder)")
