@@ -71,7 +71,8 @@ export class Outbox implements Job {
 
   start(most: number): Promise<void>[] {
     const priority = this.queued;
-    // What arrived during the wait goes into this write, or makes it needless.
+    // What arrived during the wait goes into this write, or makes it needless. So do requests that are about to change.
+    for (const requester of this.actor.desk.received?.keys() ?? []) requester.observe();
     this.actor.observe();
     if (this.queued !== priority) return [];
     const batch = this.#sendable(this.#due).slice(0, most);

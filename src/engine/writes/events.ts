@@ -34,6 +34,12 @@ export class EventRecorder implements Job {
     if (!this.#allows(describe(notice.about), at)) return;
     const { apiVersion, kind, namespace, name, uid } = notice.about;
     const about = { apiVersion, kind, namespace, name, uid };
+    if (notice.type === "Warning")
+      this.services.log.warn("warning", {
+        object: describe(about),
+        reason: notice.reason,
+        note: notice.message,
+      });
     if (this.#waiting.push({ notice: { ...notice, about }, at, mayWrite }) > MOST_WAITING)
       this.#waiting.shift();
     this.services.scheduler.queue(this, "event");
