@@ -1,0 +1,96 @@
+import { sameJson, stringAt, type Cluster, type ObjectKey, type Observed } from "watchkeeper";
+import { z } from "zod";
+import { globalsMailbox } from "../globals/mailbox.ts";
+import { groups, NODE_GROUP, POPULATED } from "../inputs.ts";
+import type { Addresses } from "../observe.ts";
+import { edit, type Ruling } from "./edit.ts";
+import { publisherMailbox } from "./mailbox.ts";
+import { contentSchema, readOutput, type Content } from "./output.ts";
+
+export const memorySchema = z.object({
+  /** This leader has read the output from the server. */
+  fetched: z.boolean(),
+  /** What the output last held, to restore it from. Another leader may have added to it, so a failover drops it. */
+  copy: contentSchema.optional(),
+});
+type Memory = z.infer<typeof memorySchema>;
+
+export interface Observation {
+  output: ObjectKey;
+  fetched: boolean;
+  exists: boolean;
+  /** Why the output cannot be parsed, when there is no copy to restore it from. */
+  unreadable?: string;
+  /** Why nothing may be written yet. */
+  hold?: Hold;
+  /** What to write, if it differs from the output. */
+  write?: Content;
+  /** The stored entries. */
+  runtimes: { name: string; cri?: string }[];
+}
+
+interface Hold {
+  message: string;
+  group?: ObjectKey & { uid: string };
+  /** Only a person can lift it. */
+  failing?: boolean;
+}
+
+const EMPTY: Content = { entries: [], state: { last: {}, crds: {} } };
+
+export function observe(
+  cluster: Cluster,
+  memory: Memory,
+  addresses: Addresses,
+): Observed<Observation, Memory> {
+  const output = readOutput(cluster, addresses.output);
+  const fetched =
+    memory.fetched ||
+    cluster.outcomes.some(({ effect, result }) => effect.type === "read" && result !== "failed");
+  const entries = output?.entries ?? memory.copy?.entries;
+  const copy = entries && { entries, state: output?.state ?? memory.copy?.state ?? EMPTY.state };
+  const runtimes = (entries ?? []).map((entry) => ({
+    name: entry.name,
+    cri: stringAt(entry, "cri", "type"),
+  }));
+  const seen = { output: addresses.output, fetched, exists: output !== undefined, runtimes };
+  if (output?.problem && !copy)
+    return { observation: { ...seen, unreadable: output.problem }, memory: { fetched } };
+
+  const globals = cluster.ask(globalsMailbox, addresses.globals, null);
+  const { content, rulings } = edit(copy ?? EMPTY, cluster.requests(publisherMailbox), globals?.last);
+  const hold =
+    untilListed(cluster, rulings) ?? (copy ? undefined : untilComplete(cluster, rulings, !!globals));
+  const obstacle = hold?.message ?? cluster.failures[0]?.message;
+  for (const { request, answer, changes } of rulings)
+    cluster.answer(request, changes ? { ...answer, obstacle: answer.obstacle ?? obstacle } : answer);
+  const write = hold || sameJson(content, output) ? undefined : content;
+  return { observation: { ...seen, hold, write }, memory: { fetched, copy } };
+}
+
+/** Nothing is written before the groups have been listed. Any group that has decided shows that they have. */
+function untilListed(cluster: Cluster, rulings: Ruling[]): Hold | undefined {
+  if (!cluster.served(NODE_GROUP)) return { message: "The NodeGroup CRD is not installed." };
+  const listed = rulings.some(({ request }) => request.body !== "keep") || cluster.allAsked();
+  return listed ? undefined : { message: "Waiting for the list of NodeGroups." };
+}
+
+/** The first output has no stored entries to fall back on, so it waits for every group that may have machines. */
+function untilComplete(cluster: Cluster, rulings: Ruling[], globalsKnown: boolean): Hold | undefined {
+  if (!cluster.allAsked()) return { message: "The first output waits until every group has been read." };
+  const populated = new Set(cluster.list(groups, { key: POPULATED }).map(({ name }) => name));
+  const failing = rulings.find(
+    ({ request: { body, from }, answer }) =>
+      typeof body === "object" &&
+      (answer.problem ?? answer.obstacle) &&
+      (body.ownsMachines || populated.has(from.name)),
+  );
+  if (failing) {
+    const { request, answer } = failing;
+    const message = `The first output is held, since it would lack NodeGroup ${request.from.name}, which has machines: ${answer.problem?.message ?? answer.obstacle}`;
+    return { message, group: request.from, failing: true };
+  }
+  const group = rulings.find(({ request }) => request.body === "keep")?.request.from;
+  if (!globalsKnown) return { message: "The first output waits for the global values." };
+  return group && { message: `The first output waits for the inputs of NodeGroup ${group.name}.`, group };
+}
