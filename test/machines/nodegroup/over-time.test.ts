@@ -1,0 +1,269 @@
+// What takes minutes or hours, on the embedded cluster's clock.
+import { expect, onTestFinished, test } from "vitest";
+import { EmbeddedCluster } from "watchkeeper/testing";
+import nodegroup from "../../../machines/nodegroup/index.ts";
+import { silentLog } from "../../../src/log/log.ts";
+import * as make from "./fixtures.ts";
+
+const { cloudGroup, staticGroup, instanceClass, provider, output, secret, configMap, STORED } = make;
+const withUuid = make.globals({ global: { discovery: { clusterUUID: make.UUID } } });
+
+async function start(objects, { now = 1_800_000_000_000, log = silentLog } = {}) {
+  const cluster = new EmbeddedCluster({ now });
+  const { api, network } = cluster;
+  onTestFinished(() => cluster.stop());
+  await api.install(make.OWN_CRDS);
+  await api.createNamespace(make.MACHINES_NAMESPACE);
+  for (const object of objects) await api.create(object);
+  let daemon = cluster.start([nodegroup], { log });
+  await cluster.settle();
+  return {
+    cluster,
+    api,
+    network,
+    ...make.viewOf(api),
+    state: (name: string, machine = "nodegroup") => daemon.actor(machine, name),
+    /** Gives the paths that were written as a result. */
+    async after(act: () => unknown) {
+      const from = network.writes.length;
+      await act();
+      await cluster.settle();
+      return network.writes.slice(from).map(({ path }) => path.replace(/.*\/(?=\w+s\/)/, ""));
+    },
+    /** With an empty state file. */
+    async restart() {
+      await daemon.stop();
+      daemon = cluster.start([nodegroup]);
+      await cluster.settle();
+    },
+  };
+}
+
+test("the epoch moves on one second after its edge, in one write and with no status patch", async () => {
+  const { cluster, entry, after } = await start([withUuid, staticGroup("proper1")], {
+    now: 1_800_013_600_000,
+  });
+  await cluster.advance(1_800_013_678_999 - cluster.clock.now());
+  expect((await entry("proper1")).updateEpoch).toBe("1800013678");
+  expect(await after(() => cluster.advance(50))).toEqual(["configmaps/nodegroup-values"]);
+  expect((await entry("proper1")).updateEpoch).toBe("1800028078");
+});
+
+test.for([
+  ["1800028078", "1800028078"],
+  ["1800042478", "1800013678"],
+])("a leader that finds the epoch %s publishes %s", async ([updateEpoch, expected]) => {
+  const { entry } = await start([
+    withUuid,
+    staticGroup("proper1"),
+    output([{ name: "proper1", updateEpoch }]),
+  ]);
+  expect((await entry("proper1")).updateEpoch).toBe(expected);
+});
+
+test("nodes follow the oldest API server, and a failed /version keeps the last answer", async () => {
+  const annotated = (version) => ({
+    annotations: { "control-plane-manager.deckhouse.io/kubernetes-version": version },
+  });
+  const pod = (name, version = "") => ({
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: {
+      namespace: "kube-system",
+      name,
+      labels: { component: "kube-apiserver", tier: "control-plane" },
+      ...annotated(version),
+    },
+  });
+  const target = make.globals({ global: { clusterConfiguration: { kubernetesVersion: "1.24" } } });
+  const { cluster, api, network, entry, after } = await start([
+    target,
+    pod("one", "1.24.9"),
+    pod("two", "1.23.15"),
+    staticGroup("a"),
+  ]);
+  const version = async () => (await entry("a")).kubernetesVersion;
+  expect(await version()).toBe("1.23");
+  await after(() => api.patch(pod("two"), { metadata: annotated("1.24.9") }));
+  expect(await version()).toBe("1.24");
+
+  let reply = { status: 200, body: '{"gitVersion":"v1.22.1"}' };
+  network.intercept(({ path }) => (path === "/version" ? reply : undefined));
+  await cluster.advance(61_000);
+  expect(await version()).toBe("1.22");
+  reply = { status: 500, body: "" };
+  await cluster.advance(180_000);
+  expect(await version()).toBe("1.22");
+});
+
+test("an idle cluster is asked only for its version, once a minute", async () => {
+  const { cluster, network } = await start([withUuid, provider(), instanceClass(), cloudGroup("proper1")]);
+  const from = network.requests.length;
+  await cluster.advance(180_000);
+  const asked = network.requests
+    .slice(from)
+    .filter(({ path, isWatch }) => !isWatch && !path.includes("/leases"));
+  expect(asked.map(({ path }) => path)).toEqual(["/version", "/version", "/version"]);
+});
+
+test("the last values of the d8- objects outlive them, and a restart", async () => {
+  const sources = [
+    configMap("d8-cluster-uuid", { "cluster-uuid": make.UUID }, "kube-system"),
+    secret("d8-cluster-configuration", {
+      "cluster-configuration.yaml": 'defaultCRI: Docker\nkubernetesVersion: "1.22"',
+    }),
+    secret("d8-static-cluster-configuration", {
+      "static-cluster-configuration.yaml": "internalNetworkCIDRs: [10.0.0.0/8]",
+    }),
+  ];
+  const { api, entry, after, restart } = await start([...sources, staticGroup("proper1")]);
+  expect(await entry("proper1")).toMatchObject({
+    cri: { type: "Docker" },
+    kubernetesVersion: "1.22",
+    updateEpoch: "1800013678",
+    static: { internalNetworkCIDRs: ["10.0.0.0/8"] },
+  });
+  expect(await after(() => Promise.all(sources.map((source) => api.delete(source))))).toEqual([]);
+  expect(await after(restart)).toEqual([]);
+});
+
+test("globals that cannot be parsed hold every entry", async () => {
+  const { api, error, after } = await start([withUuid, staticGroup("a")]);
+  for (const text of ["global: [", "global: 3", "a: 1\n---\nb: 2"]) {
+    const written = await after(() => api.patch(withUuid, { data: { "values.yaml": text } }));
+    expect(written).not.toContain("configmaps/nodegroup-values");
+    expect(await error("a")).toBe(`Cannot parse ConfigMap default/nodegroup-globals.${STORED}`);
+  }
+});
+
+test("globals that kubectl stored as binary data are read", async () => {
+  const text = "\uFEFFglobal:\r\n  clusterConfiguration: { defaultCRI: Docker }\r\n";
+  const binaryData = { "values.yaml": Buffer.from(text, "utf16le").toString("base64") };
+  const { entry } = await start([{ ...configMap("nodegroup-globals"), binaryData }, staticGroup("a")]);
+  expect((await entry("a")).cri).toEqual({ type: "Docker" });
+});
+
+test("a class list that fails for a minute changes nothing", async () => {
+  const { cluster, network, after, restart, state } = await start([
+    withUuid,
+    provider(),
+    instanceClass(),
+    cloudGroup("proper1"),
+  ]);
+  const written = await after(async () => {
+    const lift = network.intercept(({ path }) =>
+      path.endsWith("awsinstanceclasses") ? { status: 500 } : undefined,
+    );
+    await restart();
+    await cluster.advance(60_000);
+    expect(state("proper1")?.state).toBe("pending.waitingForInputs");
+    lift();
+    await cluster.advance(60_000);
+  });
+  expect([written, state("proper1")?.state]).toEqual([[], "ready.published"]);
+});
+
+test("after a switch of provider and back, one class watch stays open", async () => {
+  const { cluster, api, network, after } = await start([provider(), instanceClass(), cloudGroup("web")]);
+  for (const kind of ["YandexInstanceClass", "AWSInstanceClass"])
+    await after(() => api.patch(provider(), provider(kind)));
+  await cluster.advance(61_000);
+  const from = network.requests.length;
+  network.cutWatches("instanceclasses");
+  await cluster.advance(10_000);
+  const reopened = network.requests.slice(from).filter(({ isWatch }) => isWatch);
+  expect(reopened.map(({ path }) => path)).toEqual(["/apis/deckhouse.io/v1/awsinstanceclasses"]);
+});
+
+test.for([
+  [["v1alpha1", "v1"], undefined, "v1"],
+  [["v1", "v1alpha1"], "v1alpha1", "v1alpha1"],
+  [["v1beta1"], undefined, "v1beta1"],
+] as const)(
+  "a class that is served at %j, and asked for at %s, is read at %s once it is installed",
+  async ([served, asked, expected]) => {
+    const kind = "OtherInstanceClass";
+    const objects = [
+      provider(kind, ["a"], { instanceClassAPIVersion: asked }),
+      cloudGroup("web", { classReference: { kind, name: "std" } }),
+    ];
+    const { cluster, api, network, state } = await start(objects);
+    expect(state("web")?.state).toBe("pending.classMissing");
+    const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+    const versions = served.map((name, i) => ({ name, served: true, storage: i === 0, schema }));
+    const spec = { group: "deckhouse.io", scope: "Cluster", names: { kind, plural: "others" }, versions };
+    await api.create({
+      apiVersion: make.GROUP_CRD.apiVersion,
+      kind: make.GROUP_CRD.kind,
+      metadata: { name: "others.deckhouse.io" },
+      spec,
+    });
+    await api.create({ ...instanceClass(), apiVersion: `deckhouse.io/${expected}`, kind });
+    await cluster.advance(60_000);
+    expect(state("web")?.state).toBe("ready.published");
+    const paths = network.requests.map(({ path }) => path).filter((path) => path.endsWith("/others"));
+    expect(new Set(paths)).toEqual(new Set([`/apis/deckhouse.io/${expected}/others`]));
+  },
+);
+
+test("the first output is held for a failing group with nodes, and the log names it", async () => {
+  const warnings: unknown[] = [];
+  const log = { ...silentLog, warn: (_, fields) => void warnings.push(fields) };
+  const objects = [provider(), { ...cloudGroup("web"), status: { nodes: 2 } }, staticGroup("metal")];
+  const { api, names, after, state } = await start(objects, { log });
+  expect(await names()).toBeUndefined();
+  expect(state("nodegroup-values", "nodegroup-publisher")).toMatchObject({
+    state: "pending.held",
+    blocker: { name: "web" },
+  });
+  expect(JSON.stringify(warnings)).toContain("would lack NodeGroup web");
+  await after(() => api.patchStatus(cloudGroup("web"), { nodes: 0 }));
+  expect(await names()).toEqual(["metal"]);
+});
+
+test("an output that cannot be parsed is left alone at first, and restored once there is a copy", async () => {
+  const broken = configMap("nodegroup-values", {
+    "values.yaml": "internal: { nodeGroups: [{ name: old }] }",
+  });
+  const { api, network, names, after, state } = await start([broken, staticGroup("a")]);
+  expect(state("nodegroup-values", "nodegroup-publisher")?.state).toBe("pending.unreadable");
+  expect(network.writes.filter(({ path }) => !path.endsWith("/events"))).toEqual([]);
+  await after(() => api.patch(broken, output()));
+  expect(await names()).toEqual(["a"]);
+  await after(() => api.patch(broken, broken));
+  expect(await names()).toEqual(["a"]);
+});
+
+test("an outside edit is reverted, unless the group is paused", async () => {
+  const { api, entries, after } = await start([staticGroup("a")]);
+  const [before, edited] = [await entries(), [{ name: "a", nodeType: "Edited" }]];
+  await after(() => api.patch(output(), output(edited)));
+  expect(await entries()).toEqual(before);
+  await after(() =>
+    api.patch(staticGroup("a"), { metadata: { annotations: { "watchkeeper.dev/paused": "true" } } }),
+  );
+  await after(() => api.patch(output(), output(edited)));
+  expect(await entries()).toEqual(edited);
+});
+
+test("an entry stays while its group's deletion cannot be confirmed", async () => {
+  const { cluster, api, network, names, state } = await start([staticGroup("a")]);
+  const lift = network.intercept(({ path }) =>
+    path.endsWith(make.GROUP_CRD.name) ? { status: 403 } : undefined,
+  );
+  await api.delete(staticGroup("a"));
+  await cluster.advance(60_000);
+  expect([await names(), state("a")?.state]).toEqual([["a"], "finalizing.confirming"]);
+  lift();
+  await cluster.advance(120_000);
+  expect(await names()).toEqual([]);
+});
+
+test("a class that 300 groups name is published in one write", async () => {
+  const groups = Array.from({ length: 300 }, (_, i) => cloudGroup(`g${i}`));
+  const { api, after, entries } = await start([withUuid, provider(), instanceClass(), ...groups]);
+  expect(await after(() => api.patch(instanceClass(), { spec: { spot: true } }))).toEqual([
+    "configmaps/nodegroup-values",
+  ]);
+  expect((await entries()).filter((entry) => entry.instanceClass.spot)).toHaveLength(300);
+});
