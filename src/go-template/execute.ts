@@ -51,22 +51,19 @@ class Execution {
   #node(node: Node, dot: Value): Jump {
     this.line = node.line;
     this.budget.spend();
-    switch (node.type) {
-      case "text":
-        return void this.#write(node.text);
-      case "action": {
-        const value = this.#pipeline(node.pipeline, dot);
-        if (node.pipeline.variables.length > 0) return undefined;
-        return void this.#write(value === null ? "<no value>" : format(value, this.budget));
-      }
-      case "template":
-        return void this.call(node.name, node.pipeline ? this.#pipeline(node.pipeline, dot) : null);
-      case "break":
-      case "continue":
-        return node.type;
-      default:
-        return this.#scope.block(() => this.#branch(node, dot));
-    }
+    if ("body" in node) return this.#scope.block(() => this.#branch(node, dot));
+    if (node.type === "text") this.#write(node.text);
+    else if (node.type === "action") this.#action(node.pipeline, dot);
+    else if (node.type === "template")
+      this.call(node.name, node.pipeline ? this.#pipeline(node.pipeline, dot) : null);
+    else return node.type;
+    return undefined;
+  }
+
+  #action(pipeline: Pipeline, dot: Value): void {
+    const value = this.#pipeline(pipeline, dot);
+    if (pipeline.variables.length === 0)
+      this.#write(value === null ? "<no value>" : format(value, this.budget));
   }
 
   #branch({ type, pipeline, body, otherwise }: Branch, dot: Value): Jump {
