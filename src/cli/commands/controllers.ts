@@ -1,0 +1,30 @@
+import { Option, type Command } from "commander";
+import type { Iter8Flags } from "../iter8.ts";
+import { untilSignal, withConnectionOptions } from "../options.ts";
+
+export function declare(command: Command): void {
+  withConnectionOptions(command)
+    .description("run the routemap machine under Iter8's chart, configured by the chart's environment")
+    .addOption(
+      new Option("-l, --loglevel <level>", "how much to log")
+        .choices(["trace", "debug", "info", "warning", "error", "fatal", "panic"])
+        .default("info"),
+    )
+    .option(
+      "--listen <host:port>",
+      "where to serve the inspector (default: 127.0.0.1:7420 in a pod, else a free port)",
+    )
+    .option(
+      "--abn-listen <host:port>",
+      "where to serve the A/B/n service (default: the port in ABN_CONFIG_FILE)",
+    )
+    .action(async (flags: Iter8Flags) => {
+      const signal = untilSignal();
+      const [{ iter8Settings }, { runDaemon }] = await Promise.all([
+        import("../iter8.ts"),
+        import("../daemon.ts"),
+      ]);
+      const [config, options] = iter8Settings(flags, process.env);
+      await runDaemon(config, signal, options);
+    });
+}
