@@ -1,0 +1,80 @@
+// An owner reference lets the garbage collector delete a member, so every doubt here ends in "not owned".
+import { Unknown, type Meta, type OwnerReference, type Reads } from "watchkeeper";
+import type { Graph } from "./graph.ts";
+import { APPLICATION, kindName, type GroupKind } from "./kinds.ts";
+import { dependents, type Member } from "./members.ts";
+import type { Found } from "./membership.ts";
+import { matchesCase } from "./selector.ts";
+import type { Application } from "./spec.ts";
+
+export interface Ownership {
+  adopt: Member[];
+  release: Member[];
+  /** Members that a corrected spec would own. */
+  inexactKind: Member[];
+  otherCase: Member[];
+  /** The kinds that may carry our reference, whether or not they are still listed. */
+  kinds: GroupKind[];
+}
+
+export function referenceTo({ apiVersion, kind, name, uid }: Meta): OwnerReference {
+  return { apiVersion, kind, name, uid, controller: false, blockOwnerDeletion: true };
+}
+
+function isApplication({ apiVersion, kind }: OwnerReference): boolean {
+  return kind === APPLICATION.kind && apiVersion.startsWith(`${APPLICATION.group}/`);
+}
+
+/** Other tools, such as the Marketplace deployer, leave `controller` out. Their references are never touched. */
+export function isOurs(reference: OwnerReference): boolean {
+  return isApplication(reference) && reference.controller === false;
+}
+
+export function ownershipOf(
+  cluster: Reads,
+  application: Application,
+  graph: Graph,
+  remembered: GroupKind[],
+): Ownership {
+  const { self, scope, addOwnerRef } = application;
+  // While a kind is unreadable, members may be missing from the graph, and so may a cycle.
+  const complete = graph.nodes.every(({ unreadable }) => unreadable.length === 0);
+  const isOwnable = ({ member, foreign, scope: nested }: Found): boolean =>
+    !foreign &&
+    !member.deleting &&
+    member.owners.every(isApplication) &&
+    (!nested || (complete && !graph.nodeOf(nested).reachesRoot));
+  const ownable = addOwnerRef ? graph.root.found.filter(isOwnable) : [];
+  const exact = ownable.flatMap(({ member, exact }) => (exact ? [member] : []));
+  const wanted = new Set(exact.filter(({ labels }) => matchesCase(scope.selector, labels)));
+
+  const { owned, unread } = readOwned(cluster, self, [...remembered, ...graph.root.resources]);
+  const kept = new Set([...wanted].map(({ uid }) => uid));
+  return {
+    adopt: [...wanted].filter(({ owners }) => owners.every(({ uid }) => uid !== self.uid)),
+    release: complete ? owned.filter(({ uid, deleting }) => !kept.has(uid) && !deleting) : [],
+    inexactKind: ownable.flatMap(({ member, exact }) => (exact ? [] : [member])),
+    otherCase: exact.filter((member) => !wanted.has(member)),
+    kinds: distinct([...unread, ...[...owned, ...wanted].map(({ key }) => key)]),
+  };
+}
+
+function readOwned(cluster: Reads, self: Meta, kinds: GroupKind[]): { owned: Member[]; unread: GroupKind[] } {
+  const unread: GroupKind[] = [];
+  const owned = distinct(kinds).flatMap((kind) => {
+    const found = cluster.attempt(() => {
+      const resource = cluster.served(kind);
+      return resource?.namespaced ? dependents(cluster, resource, self) : [];
+    });
+    if (found instanceof Unknown) unread.push(kind);
+    return found instanceof Unknown ? [] : found;
+  });
+  return {
+    owned: owned.filter(({ owners }) => owners.some((owner) => owner.uid === self.uid && isOurs(owner))),
+    unread,
+  };
+}
+
+function distinct(kinds: GroupKind[]): GroupKind[] {
+  return [...new Map(kinds.map(({ group, kind }) => [kindName({ group, kind }), { group, kind }])).values()];
+}

@@ -1,0 +1,61 @@
+import { conditionsOf, dig, metaOf, source, type Condition, type KubeObject, type Meta } from "watchkeeper";
+import { VALUE } from "./annotations.ts";
+import { APPLICATION, componentKindsOf, type GroupKind } from "./kinds.ts";
+import { parseSelector, type Selector } from "./selector.ts";
+import { splitList } from "./text.ts";
+
+/** What decides an Application's members. */
+export interface Scope {
+  namespace: string;
+  name: string;
+  kinds: GroupKind[];
+  selector: Selector;
+  /** As `kappnav.component.namespaces` asks for them. */
+  otherNamespaces: string[];
+}
+
+/** The fields of `status` that we write, as they are stored. */
+export interface Status {
+  observedGeneration?: unknown;
+  componentsReady?: unknown;
+  components?: unknown;
+  conditions: Condition[];
+}
+
+export interface Application {
+  self: Meta;
+  scope: Scope;
+  addOwnerRef: boolean;
+  status: Status;
+  /** The annotation `kappnav.status.value`. */
+  word?: string;
+}
+
+export function scopeOf(object: KubeObject): Scope {
+  const { namespace = "", name, annotations } = object.metadata;
+  return {
+    namespace,
+    name,
+    kinds: componentKindsOf(object),
+    selector: parseSelector(dig(object, "spec", "selector")),
+    otherNamespaces: splitList(annotations?.["kappnav.component.namespaces"]).filter(
+      (one) => one !== namespace,
+    ),
+  };
+}
+
+export const applications = source({
+  kind: APPLICATION,
+  select: (object): Application => ({
+    self: metaOf(object),
+    scope: scopeOf(object),
+    addOwnerRef: dig(object, "spec", "addOwnerRef") === true,
+    status: {
+      observedGeneration: dig(object.status, "observedGeneration"),
+      componentsReady: dig(object.status, "componentsReady"),
+      components: dig(object.status, "components"),
+      conditions: conditionsOf(object.status),
+    },
+    word: object.metadata.annotations?.[VALUE],
+  }),
+});

@@ -1,0 +1,77 @@
+import type { Manifest } from "../../kube/objects.ts";
+import { eventually } from "../../testing/eventually.ts";
+import type { Chapter, Stage } from "../tour.ts";
+
+function application(name: string, labels: object, group: string, kind: string): Manifest {
+  return {
+    apiVersion: "app.k8s.io/v1beta1",
+    kind: "Application",
+    metadata: { name, labels },
+    spec: { selector: { matchLabels: { in: name } }, componentKinds: [{ group, kind }] },
+  };
+}
+
+const store = application("store", {}, "app.k8s.io", "Application");
+const checkout = application("checkout", { in: "store" }, "apps", "Deployment");
+const pods = { run: "payments" };
+const payments: Manifest = {
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  metadata: { name: "payments", labels: { in: "checkout" } },
+  spec: {
+    selector: { matchLabels: pods },
+    template: {
+      metadata: { labels: pods },
+      spec: { containers: [{ name: "main", image: "example.com/payments" }] },
+    },
+  },
+};
+
+async function play(stage: Stage): Promise<void> {
+  const { api } = stage;
+  const reportAvailable = (count: number): Promise<unknown> =>
+    api.patchStatus(payments, {
+      observedGeneration: 1,
+      replicas: 1,
+      updatedReplicas: 1,
+      readyReplicas: count,
+      availableReplicas: count,
+    });
+  async function expectBoth(state: string, value: string): Promise<void> {
+    for (const one of [checkout, store]) {
+      await stage.expect("application", one.metadata.name, state);
+      await eventually(
+        async () => (await api.get(one))?.metadata.annotations?.["kappnav.status.value"] === value,
+      );
+    }
+  }
+
+  await stage.step("The Application store contains checkout, which has no members yet.", async () => {
+    await Promise.all([api.create(store), api.create(checkout)]);
+    await stage.expect("application", "checkout", "pending.noComponents");
+    await stage.expect("application", "store", "pending.componentsUnknown");
+  });
+  await stage.step("A Deployment with checkout's label becomes available. Both are Normal.", async () => {
+    await api.create(payments);
+    await reportAvailable(1);
+    await expectBoth("ready", "Normal");
+  });
+  await stage.step(
+    "It loses its only replica. Both are a Problem, and each names what it waits for.",
+    async () => {
+      await reportAvailable(0);
+      await expectBoth("pending.componentsNotReady", "Problem");
+    },
+  );
+  await stage.step("The replica comes back.", async () => {
+    await reportAvailable(1);
+    await expectBoth("ready", "Normal");
+  });
+}
+
+export default {
+  title: "Applications",
+  machine: "application",
+  manifests: ["deploy/crds/application.yaml"],
+  play,
+} satisfies Chapter;
