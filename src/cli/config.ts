@@ -32,6 +32,7 @@ const schema = z.object({
   state: z.string().min(1).optional(),
   listen: address.prefault("127.0.0.1:7420"),
   probes: address.optional(),
+  abnListen: address.optional(),
   dryRun: z.boolean().default(false),
   logLevel: z.enum(LOG_LEVELS).default("info"),
   historyRows: z.int().min(1000).optional(),

@@ -63,7 +63,10 @@ export async function startDaemon(config: Config, options: DaemonOptions = {}): 
     undo.push(() => store.close());
     const engine = new Engine({ client, store, workflows, namespaces, role, log });
     const probes = createProbes(engine);
-    const http = await serveInspector(engineSubject(engine), config.listen, { probes });
+    const abn =
+      config.abnListen && (await (await import("./iter8-abn.ts")).serveAbn(engine, config.abnListen));
+    undo.push(() => abn?.close());
+    const http = await serveInspector(engineSubject(engine), config.listen, { probes, api: abn?.api });
     undo.push(() => http.close());
     const probesOnly = config.probes && (await listen(probes, config.probes, "--probes"));
     undo.push(
@@ -77,6 +80,7 @@ export async function startDaemon(config: Config, options: DaemonOptions = {}): 
       state,
       url: http.url,
       probes: probesOnly?.url,
+      abn: abn?.address,
     });
     return { engine: engine.start(), url: http.url, stop };
   } catch (error) {

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import type { Server } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { messageOf, stringAt } from "../json/narrow.ts";
@@ -15,9 +16,21 @@ export interface Listening {
   close(): Promise<void>;
 }
 
-export async function listen(app: Hono, { host, port }: Address, flag = "--listen"): Promise<Listening> {
+export async function listen(app: Hono, address: Address, flag = "--listen"): Promise<Listening> {
   const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = createServer((request, response) => void handle(request, response));
+  return {
+    url: `http://${await bind(server, address, flag)}`,
+    async close() {
+      const closed = once(server.close(), "close");
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+/** Gives `HOST:PORT`, with the port that was picked if 0 was asked for. */
+export async function bind(server: Server, { host, port }: Address, flag: string): Promise<string> {
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
@@ -27,12 +40,5 @@ export async function listen(app: Hono, { host, port }: Address, flag = "--liste
     });
   }
   const address = server.address();
-  return {
-    url: `http://${host.includes(":") ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`,
-    async close() {
-      const closed = once(server.close(), "close");
-      server.closeAllConnections();
-      await closed;
-    },
-  };
+  return `${host.includes(":") ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`;
 }

@@ -14,7 +14,7 @@ const POLICY = { defaultSrc: ["'self'"], frameAncestors: ["'none'"], baseUri: ["
 export async function serveInspector(
   subject: Subject,
   address: Address,
-  { probes = new Hono(), env = process.env } = {},
+  { probes = new Hono(), api = new Hono(), env = process.env } = {},
 ): Promise<Listening> {
   const token = readToken(env);
   requireTokenBeyondLoopback(address.host, token);
@@ -28,6 +28,7 @@ export async function serveInspector(
     .use("/api/*", tokenHoldersOnly(token))
     .use("/metrics", tokenHoldersOnly(token))
     .route("/", probes)
+    .route("/api", api)
     .route("/", createApi(subject))
     .get("*", serveStatic({ root: packageFile("dist", "web") }));
   return listen(app, address);

@@ -18,6 +18,7 @@ export function declare(command: Command): void {
       "where to serve the inspector, probes and metrics (default: 127.0.0.1:7420); beyond loopback it needs WATCHKEEPER_TOKEN",
     )
     .option("--probes <host:port>", "a second address, which serves only the probes and metrics")
+    .option("--abn-listen <host:port>", "serve the A/B/n gRPC service, which has no authentication")
     .option("--dry-run", "take no Lease and write nothing; history shows what would be written")
     .option("--log-level <level>", "error, warn, info (the default) or debug")
     .action(async (flags: RunFlags) => {
