@@ -1,0 +1,112 @@
+import { canonicalJson, dig, fieldsAt, isFields, type Fields, type Manifest } from "watchkeeper";
+import { keysOf, unite, type Schema } from "watchkeeper/merge";
+import { annotation, CRD, groupKind, stamped, type AnyObject } from "../kinds.ts";
+
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+export const APPLIED_KEYS = "watchkeeper.dev/applied-keys";
+export const RECORDS = [LAST_APPLIED, APPLIED_KEYS];
+export const NO_RECORDS = { [LAST_APPLIED]: undefined, [APPLIED_KEYS]: undefined };
+const MOST_ANNOTATION_BYTES = 262_144;
+
+type Warn = (message: string) => void;
+
+/** A Secret's `stringData` moved into `data`, as the server stores it. Otherwise its keys could never be removed. */
+export function folded<T extends AnyObject>(object: T): T {
+  return groupKind(object) === "Secret" ? foldStringData(object) : object;
+}
+
+function foldStringData<T extends Fields>(secret: T): T {
+  if (secret.stringData === undefined) return secret;
+  const encoded = Object.entries(fieldsAt(secret, "stringData") ?? {}).map(([key, value]) => [
+    key,
+    typeof value === "string" ? Buffer.from(value).toString("base64") : value,
+  ]);
+  const copy = { ...secret, data: { ...fieldsAt(secret, "data"), ...Object.fromEntries(encoded) } };
+  Reflect.deleteProperty(copy, "stringData");
+  return copy;
+}
+
+/** As Go writes JSON. A single differing byte would make kubectl and us rewrite each other's record. */
+function goJson(value: unknown): string {
+  return canonicalJson(value).replace(
+    /[<>&\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** The manifest with the record of itself. `schema` is asked for only if the record depends on it. */
+export async function recorded(
+  object: Manifest,
+  live: AnyObject | undefined,
+  schema: () => Promise<Schema | undefined>,
+  warn: Warn,
+): Promise<Manifest> {
+  const manifest = stamped(folded(object), "annotations", NO_RECORDS);
+  const others = {
+    ...fieldsAt(live, "metadata", "annotations"),
+    ...fieldsAt(manifest, "metadata", "annotations"),
+  };
+  const room = MOST_ANNOTATION_BYTES - bytesOf({ ...others, ...NO_RECORDS });
+  if (prefersLastApplied(manifest, live)) {
+    const record = { [LAST_APPLIED]: `${goJson(manifest)}\n` };
+    if (bytesOf(record) <= room) return stamped(manifest, "annotations", record);
+  }
+  const record = { [APPLIED_KEYS]: goJson(keysOf(manifest, hasList(manifest) ? await schema() : undefined)) };
+  if (bytesOf(record) <= room) return stamped(manifest, "annotations", record);
+  warn("It is too large for a record of its keys, so removing a field needs --server-side.");
+  return manifest;
+}
+
+function prefersLastApplied(manifest: Manifest, live: AnyObject | undefined): boolean {
+  const kind = groupKind(manifest);
+  if (kind === "ConfigMap" || kind === CRD) return annotation(live, LAST_APPLIED) !== undefined;
+  return kind !== "Secret";
+}
+
+function bytesOf(annotations: Fields): number {
+  return Object.entries(annotations).reduce(
+    (sum, [key, value]) => sum + (typeof value === "string" ? Buffer.byteLength(key + value) : 0),
+    0,
+  );
+}
+
+function hasList(value: unknown): boolean {
+  return Array.isArray(value) || (isFields(value) && Object.values(value).some(hasList));
+}
+
+/** What the live object's records say was applied before. It names the records too, so that a stale one is removed. */
+export function appliedBefore(live: AnyObject, schema: Schema | undefined, warn: Warn): Fields {
+  const present = RECORDS.filter((key) => annotation(live, key) !== undefined);
+  const records = present.map((key) => {
+    const record = parsed(annotation(live, key) ?? "");
+    if (!record) warn(`Its annotation ${key} is not valid JSON, and is ignored.`);
+    return record && groupKind(live) === "Secret" ? foldStringData(record) : record;
+  });
+  const themselves = { metadata: { annotations: Object.fromEntries(present.map((key) => [key, 0])) } };
+  return fieldsAt([...records, themselves].reduce((a: unknown, b) => unite(a, b, schema), undefined)) ?? {};
+}
+
+function parsed(text: string): Fields | undefined {
+  try {
+    return fieldsAt(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Dropping one of these from a manifest removes our entries, where kubectl would remove everyone's. */
+export function withSharedFields(manifest: Manifest, old: Fields): Manifest {
+  const dropped = (field: string, empty: object, ...path: string[]): Fields =>
+    dig(manifest, ...path, field) === undefined && dig(old, ...path, field) ? { [field]: empty } : {};
+  const holdsData = ["Secret", "ConfigMap"].includes(groupKind(manifest));
+  return {
+    ...manifest,
+    ...(holdsData && { ...dropped("data", {}), ...dropped("binaryData", {}) }),
+    metadata: {
+      ...manifest.metadata,
+      ...dropped("labels", {}, "metadata"),
+      ...dropped("finalizers", [], "metadata"),
+      ...dropped("ownerReferences", [], "metadata"),
+    },
+  };
+}
