@@ -41,6 +41,7 @@ export { managed, readyCondition, type Managed } from "./engine/define/managed.t
 export { own, type Child, type Owned } from "./engine/define/owned.ts";
 export type { Item, Picture, TreeItem } from "./engine/define/picture.ts";
 export { source, type OpenSource, type Source } from "./engine/define/source.ts";
+export type { Finding, Upkeep } from "./engine/define/upkeep.ts";
 export { workflow, type LeaseTerms, type Right, type Surroundings } from "./engine/define/workflow.ts";
 
 export { byteOrder, canonicalJson } from "./json/canonical.ts";

@@ -17,6 +17,7 @@ import { chart } from "./machine.ts";
 import { errorOf, memorySchema, observe, type Observation } from "./observe.ts";
 import { publisherController } from "./publisher/index.ts";
 import { outputs, type Output } from "./publisher/output.ts";
+import { upkeep } from "./upkeep.ts";
 import { MACHINES } from "./zones.ts";
 
 const WATCH = ["get", "list", "watch"];
@@ -58,6 +59,7 @@ export default workflow({
     return {
       controllers: [group, globalsController(addresses), publisherController(addresses)],
       rights: rights(namespace, settings),
+      upkeep,
     };
   },
 });

@@ -7,6 +7,7 @@ import { isRoutingType } from "./manifest.ts";
 import { memorySchema, observe, observeGone } from "./observe.ts";
 import { routemaps } from "./spec.ts";
 import { events, picture, status } from "./status.ts";
+import { upkeep } from "./upkeep.ts";
 
 const anything = z.unknown().optional();
 
@@ -33,7 +34,7 @@ export default workflow({
       events,
       picture,
     });
-    return { controllers: [routemap, finalizer(config)], rights: rights(config) };
+    return { controllers: [routemap, finalizer(config)], rights: rights(config), upkeep: upkeep(config) };
   },
 });
 

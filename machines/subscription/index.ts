@@ -6,6 +6,7 @@ import { chart } from "./machine.ts";
 import { memorySchema, observe } from "./observe.ts";
 import { GROUP, subscriptions } from "./spec.ts";
 import { events, status } from "./status.ts";
+import { upkeep } from "./upkeep.ts";
 
 const WATCH = ["get", "list", "watch"];
 
@@ -30,6 +31,7 @@ export default workflow({
       controllers: [subscription, channel],
       sharedLeases: (cluster) => knativeLeases(cluster, systemNamespace, namespaces !== undefined),
       rights: rights(systemNamespace),
+      upkeep: upkeep(systemNamespace),
     };
   },
 });

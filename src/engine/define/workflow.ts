@@ -1,5 +1,6 @@
 import type { Reads } from "./cluster.ts";
 import type { Controller } from "./controller.ts";
+import type { Upkeep } from "./upkeep.ts";
 
 /** An RBAC rule that a workflow needs. Its Lease and Events are not listed: the engine adds those. */
 export interface Right {
@@ -27,6 +28,7 @@ export interface Workflow {
   name: string;
   controllers: Controller[];
   rights?: Right[];
+  upkeep?: Upkeep;
   /** Another program's Leases that must be held too. They are never released. A `UserError` stops the daemon. */
   sharedLeases?(cluster: Reads): LeaseTerms[];
 }

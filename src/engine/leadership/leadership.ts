@@ -15,6 +15,10 @@ import { Lease } from "./lease.ts";
 export const CLUSTER_LEASE_NAMESPACE = "kube-system";
 const TIMES = { durationMs: 15_000, deadlineMs: 10_000, renewEveryMs: 2000 };
 
+export function leaseName({ name }: Workflow): string {
+  return `watchkeeper-${name}`;
+}
+
 export interface LeadershipListener {
   /** Another process has held the Lease since this state file last did. */
   interrupted(): void;
@@ -44,7 +48,7 @@ export class Leadership implements Reader {
     private readonly workflow: Workflow,
     private readonly listener: LeadershipListener,
   ) {
-    this.#name = `watchkeeper-${workflow.name}`;
+    this.#name = leaseName(workflow);
     this.#expiry = new Expiry(services.clock);
     if (services.role === "leader") this.obstacle = undefined;
     if (services.role === "follower") this.obstacle = "This replica is a follower.";
