@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { fingerprint } from "../../json/fingerprint.ts";
-import { keyOf, type ObjectKey } from "../../kube/objects.ts";
+import { describe, keyOf, type ObjectKey } from "../../kube/objects.ts";
 import type { Notice } from "../define/controller.ts";
 import { isRead, type NamedEffect, type Outcome } from "../define/effects.ts";
 import type { Sighting } from "../reads/cache.ts";
@@ -115,9 +115,21 @@ export class Outbox implements Job {
 
   #rehearse(writes: NamedEffect[]): void {
     const prints = writes.map(({ effect }) => printOf(effect)).join();
-    if (prints !== this.#rehearsed)
-      for (const write of writes) this.actor.journal.attempted(effectRecord(write));
+    if (prints === this.#rehearsed) return;
     this.#rehearsed = prints;
+    const { journal, object, population } = this.actor;
+    for (const record of writes.map((write) => effectRecord(write))) {
+      const { name: effect, type, target, body } = record;
+      const about = { machine: population.controller.name, object: describe(object) };
+      journal.attempted(record);
+      population.services.log.info("would write", {
+        ...about,
+        effect,
+        type,
+        target: target && describe(target),
+        body,
+      });
+    }
   }
 
   #announce(notices: Notice[]): void {
