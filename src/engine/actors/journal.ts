@@ -47,7 +47,8 @@ export class Journal {
     const record = { ...before, ...standing, uid: this.actor.uid, since: moved ? at : before.since };
     const stepped =
       moved || record.reason !== before.reason || record.paused !== before.paused || effects.length > 0;
-    [this.#triggers, this.#effects] = [[], []];
+    // What called for a write, with no change of state, belongs to the step that records the write.
+    if (stepped || !this.actor.outbox.queued) [this.#triggers, this.#effects] = [[], []];
     if (!stepped && sameJson(record, before)) return;
     this.record = record;
     // An actor that started only to find nothing to do leaves no trace.
