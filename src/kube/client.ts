@@ -81,19 +81,22 @@ export class Client {
     }
   }
 
-  /** The live object, or `undefined` on 404. */
+  /**
+   * The live object, or `undefined` on 404. If it is `expected`, only the server's word about the object will do: a
+   * 404 in plain text is about the path, and may come from a proxy.
+   */
   async get(
     resource: ApiResource,
     namespace: string | undefined,
     name: string,
-    request?: ApiRequest,
+    { expected = false, ...request }: ApiRequest & { expected?: boolean } = {},
   ): Promise<KubeObject | undefined> {
     try {
       const { body } = await this.request("GET", pathOf(resource, namespace, name), request);
       if (isKubeObject(body)) return body;
       throw new ApiError(0, `the reply is not a ${resource.kind}`);
     } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
+      if (hasStatus(error, 404) && (!expected || stringAt(error.body, "kind") === "Status")) return undefined;
       throw error;
     }
   }

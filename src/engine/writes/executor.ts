@@ -111,7 +111,10 @@ export class Executor {
     seen: Sighting,
     timeoutMs?: number,
   ): Promise<KubeObject | undefined> {
-    const object = await this.client.get(resource, namespace, name, { timeoutMs });
+    const object = await this.client.get(resource, namespace, name, {
+      timeoutMs,
+      expected: typeof seen === "object",
+    });
     if (object) this.cache.accept(resource, object);
     else if (typeof seen === "object") this.cache.forget(resource, seen);
     return object;

@@ -1,0 +1,42 @@
+import { expect, onTestFinished, test } from "vitest";
+import { EmbeddedCluster } from "watchkeeper/testing";
+import subscription from "../../machines/subscription/index.ts";
+import {
+  acknowledge,
+  channelIn,
+  entriesOf,
+  OWN_CRDS,
+  subscriptionIn,
+} from "../machines/subscription/fixtures.ts";
+
+function embedded() {
+  const cluster = new EmbeddedCluster({ seed: 1 });
+  onTestFinished(() => cluster.stop());
+  return cluster;
+}
+
+/** A channel with one Ready Subscription, "a". */
+async function subscribed() {
+  const cluster = embedded();
+  await cluster.api.install(OWN_CRDS);
+  const channel = await cluster.api.create(channelIn("default"));
+  const a = await cluster.api.create(subscriptionIn("default", "a"));
+  const daemon = cluster.start([subscription]);
+  await cluster.settle();
+  await acknowledge(cluster.api, channel);
+  await cluster.settle();
+  return { cluster, daemon, channel, a };
+}
+
+test("a 404 for the path, as a proxy or a starting server gives, does not make a live object gone", async () => {
+  const { cluster, daemon, channel, a } = await subscribed();
+  const lift = cluster.network.intercept(({ path }) =>
+    path.includes("/subscriptions/a") ? { status: 404, body: "404 page not found" } : undefined,
+  );
+  await acknowledge(cluster.api, channel, "False");
+  await cluster.advance(3000);
+  lift();
+  await cluster.settle(60_000);
+  expect(await entriesOf(cluster.api, channel)).toMatchObject([{ uid: a.metadata.uid }]);
+  expect(daemon.actor("subscription", "a").state).toBe("pending.rejectedByChannel");
+});
