@@ -40,3 +40,19 @@ test("a 404 for the path, as a proxy or a starting server gives, does not make a
   expect(await entriesOf(cluster.api, channel)).toMatchObject([{ uid: a.metadata.uid }]);
   expect(daemon.actor("subscription", "a").state).toBe("pending.rejectedByChannel");
 });
+
+test("a kind that discovery leaves out is kept while its watch is merely disconnected", async () => {
+  const { cluster, daemon, channel } = await subscribed();
+  const { body } = await cluster.api.client.request("GET", "/apis");
+  for (const version of body.items.flatMap(({ versions }) => versions))
+    version.resources = version.resources.filter(({ resource }) => resource !== "subscriptions");
+  cluster.network.intercept(({ path }) => {
+    if (path === "/apis") return { status: 200, body: JSON.stringify(body) };
+    return path.endsWith("/subscriptions") ? "reset" : undefined;
+  });
+  cluster.network.cutWatches("subscriptions");
+  await cluster.advance(1000);
+  daemon.engine.services.cache.kinds.refresh();
+  await cluster.advance(10_000);
+  expect(await entriesOf(cluster.api, channel)).toHaveLength(1);
+});

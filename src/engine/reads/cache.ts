@@ -1,3 +1,4 @@
+import { hasStatus } from "../../kube/api-error.ts";
 import type { ApiResource, Client, Selection } from "../../kube/client.ts";
 import type { KubeObject, ObjectKey } from "../../kube/objects.ts";
 import { idOf, type Stamp } from "../../kube/view.ts";
@@ -27,7 +28,9 @@ export class Cache {
   readonly #lingering = new Map<Watched<unknown>, Cancel>();
 
   constructor(private readonly services: { client: Client; clock: Clock; log: Log }) {
-    this.kinds = new Kinds(services, (resource) => this.#watchesOf(resource).some(({ feed }) => !feed.error));
+    this.kinds = new Kinds(services, (resource) =>
+      this.#watchesOf(resource).some(({ feed }) => !hasStatus(feed.error, 403, 404)),
+    );
   }
 
   get watches(): SharedWatch[] {

@@ -110,7 +110,7 @@ export class Kinds extends Topic {
 
   #update(key: string, asked: Asked, answer: Asked["answer"]): void {
     const old = asked.answer;
-    // A starting server leaves kinds out of discovery, so only a failing watch makes us give one up.
+    // A starting server leaves kinds out of discovery, so only a refused watch makes us give one up.
     if (old && !(old instanceof Unknown) && (answer instanceof Unknown || (!answer && this.isWatched(old))))
       return;
     const comparable = (value: Asked["answer"]): unknown =>
