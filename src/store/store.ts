@@ -124,12 +124,26 @@ export class Store {
   #writePending(): void {
     for (const [name, value] of this.#factsChanged ? this.#facts : []) this.#sql.setFact.run(name, value);
     for (const { record, steps } of this.#pending.values()) {
-      const actor = this.#sql.saveActor.get(actorRow(record))?.id ?? 0;
+      const actor = this.#sql.saveActor.get(this.#rowOf(record))?.id ?? 0;
       for (const step of steps) this.#sql.addStep.run({ actor, ...stepRow(step) });
       this.#grown.add(actor);
       this.#added += steps.length;
     }
     if (this.#added >= PRUNE_EVERY) this.#prune();
+  }
+
+  /** One record that JSON cannot hold would otherwise fail every commit from now on. */
+  #rowOf(record: ActorRecord): ActorRow {
+    try {
+      return actorRow(record);
+    } catch (error) {
+      this.#options.log.error("memory is not plain JSON, and is not stored", {
+        machine: record.machine,
+        name: record.object.name,
+        error: messageOf(error),
+      });
+      return actorRow({ ...record, memory: undefined, blocker: undefined });
+    }
   }
 
   #prune(): void {

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import * as wk from "watchkeeper";
 import { EmbeddedCluster } from "watchkeeper/testing";
 import subscription from "../../machines/subscription/index.ts";
 import {
@@ -55,4 +56,63 @@ test("a kind that discovery leaves out is kept while its watch is merely disconn
   daemon.engine.services.cache.kinds.refresh();
   await cluster.advance(10_000);
   expect(await entriesOf(cluster.api, channel)).toHaveLength(1);
+});
+
+const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap" };
+const orders = wk.source({ kind: CONFIG_MAP, labels: { order: "yes" }, select: wk.metaOf });
+const order = (name) => ({ ...CONFIG_MAP, metadata: { name, labels: { order: "yes" } } });
+
+/** Stays in `pending.working` for the order "odd", and is ready for any other. */
+const worker = ({ work = () => undefined, reason, ...rest }) => ({
+  name: "worker",
+  manages: orders,
+  observe: (self) => ({ observation: self }),
+  chart: wk
+    .statechart()
+    .setup({ guards: { odd: ({ name }) => name === "odd" }, effects: { work } })
+    .createMachine({
+      id: "worker",
+      states: {
+        pending: {
+          states: {
+            deciding: { always: [{ guard: "odd", target: "working" }, { target: "#ready" }] },
+            working: { invoke: { src: "work" }, reason },
+          },
+        },
+        ready: {},
+        finalizing: {},
+        deleted: {},
+      },
+    }),
+  ...rest,
+});
+
+async function run(machine) {
+  const cluster = embedded();
+  const daemon = cluster.start([machine]);
+  await cluster.settle();
+  await Promise.all(["odd", "plain"].map((name) => cluster.api.create(order(name))));
+  await cluster.advance(5000);
+  return { cluster, daemon };
+}
+
+const eventWith = (fields) => ({
+  events: ({ seen }) =>
+    seen.name === "odd" ? [{ about: seen, type: "Normal", reason: "Odd", ...fields }] : [],
+});
+
+test.for([
+  ["a target without apiVersion", { work: ({ name }) => wk.patch({ name }, {}) }, "pending.faulted"],
+  ["a reason that is not text", { reason: () => 7 }, "pending.faulted"],
+  ["an Event about nothing", eventWith({ about: undefined }), "pending.faulted"],
+  ["an Event without a message", eventWith({}), "pending.working"],
+  [
+    "memory that JSON cannot hold",
+    { observe: (self) => ({ observation: self, memory: self.name === "odd" ? 2n ** 60n : 1 }) },
+    "pending.working",
+  ],
+])("%s stops neither the process nor another actor", async ([, parts, state]) => {
+  const { daemon } = await run(worker(parts));
+  expect(daemon.actor("worker", "odd").state).toBe(state);
+  expect(daemon.history("worker", "plain").at(-1)?.to).toBe("ready");
 });

@@ -98,14 +98,13 @@ export class Actor implements Reader, Observer {
     if (!this.#stale || this.outbox.inFlight > 0) return;
     this.#stale = false;
     const pass = new Pass(this, this.outbox.outcomes, this.outbox.ledger.failures);
-    let verdict: Verdict;
+    let verdict: Verdict & { nextAt: number };
     try {
-      verdict = this.#decide(pass);
+      verdict = this.#pursue(pass, this.#decide(pass));
       this.#faults = 0;
     } catch (error) {
-      verdict = this.#interrupt(pass, error);
+      verdict = this.#pursue(pass, this.#interrupt(pass, error));
     }
-    const nextAt = Math.min(pass.deadline, this.outbox.want(verdict.wanted));
     const { state } = this.#position;
     const over = pass.gone || "keyed" in this.population.controller;
     const retiring =
@@ -116,7 +115,7 @@ export class Actor implements Reader, Observer {
       !this.outbox.queued;
     this.journal.write({
       state,
-      reason: withObstacle(verdict.reason, this.outbox.obstacle),
+      reason: verdict.reason,
       blocker: verdict.blocker,
       memory: this.memory,
       ledger: this.outbox.stored(),
@@ -124,7 +123,7 @@ export class Actor implements Reader, Observer {
       retired: retiring ? pass.now : undefined,
     });
     if (retiring) this.#retire();
-    else this.#wakeAt(nextAt);
+    else this.#wakeAt(verdict.nextAt);
   }
 
   stop(): void {
@@ -169,6 +168,12 @@ export class Actor implements Reader, Observer {
       pass.failures,
       state === this.#position.state ? since : pass.now,
     );
+  }
+
+  /** Queues what a verdict wants. That is the controller's data, so it may be malformed, and this may throw. */
+  #pursue(pass: Pass, verdict: Verdict): Verdict & { nextAt: number } {
+    const nextAt = Math.min(pass.deadline, this.outbox.want(verdict.wanted));
+    return { ...verdict, reason: withObstacle(verdict.reason, this.outbox.obstacle), nextAt };
   }
 
   /** The pass did not complete: a read was unknown, or the controller's code threw. */

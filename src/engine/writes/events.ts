@@ -48,7 +48,16 @@ export class EventRecorder implements Job {
   start(most: number): Promise<void>[] {
     const batch = this.#waiting.splice(0, most).filter((waiting) => waiting.mayWrite());
     if (this.#waiting.length > 0) this.services.scheduler.queue(this, "event");
-    return batch.map((waiting) => this.#send(waiting));
+    return batch.map((waiting) =>
+      this.#send(waiting).catch((error: unknown) => {
+        const { about, reason } = waiting.notice;
+        this.services.log.debug("cannot record an Event", {
+          object: describe(about),
+          reason,
+          error: messageOf(error),
+        });
+      }),
+    );
   }
 
   #allows(object: string, now: number): boolean {
@@ -79,19 +88,9 @@ export class EventRecorder implements Job {
       lastTimestamp: timestamp(at),
       count: 1,
     };
-    try {
-      await this.services.client.request(
-        "POST",
-        `/api/v1/namespaces/${encodeURIComponent(namespace)}/events`,
-        { body },
-      );
-    } catch (error) {
-      this.services.log.debug("cannot record an Event", {
-        object: describe(about),
-        reason,
-        error: messageOf(error),
-      });
-    }
+    await this.services.client.request("POST", `/api/v1/namespaces/${encodeURIComponent(namespace)}/events`, {
+      body,
+    });
   }
 }
 
