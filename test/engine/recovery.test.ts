@@ -116,3 +116,24 @@ test.for([
   expect(daemon.actor("worker", "odd").state).toBe(state);
   expect(daemon.history("worker", "plain").at(-1)?.to).toBe("ready");
 });
+
+test("calls of one external effect with two inputs each have their own backoff", async () => {
+  const calls = [];
+  const notify = wk.external("notify", async (input) => {
+    // A loop without a pause would never let the clock move.
+    if (calls.push(input) > 100) await new Promise(() => {});
+    throw new Error("down");
+  });
+  await run(worker({ work: () => [notify("a"), notify("b")] }));
+  expect(new Set(calls)).toEqual(new Set(["a", "b"]));
+  expect(calls.length).toBeLessThan(20);
+});
+
+test("two refused patches of one object wait for a backoff", async () => {
+  const cluster = embedded();
+  cluster.network.intercept(({ isWrite }) => (isWrite ? { status: 500 } : undefined));
+  await cluster.api.create(order("odd"));
+  cluster.start([worker({ work: (self) => ["a", "b"].map((key) => wk.patch(self, { data: { key } })) })]);
+  await cluster.advance(5000);
+  expect(cluster.network.writes.length).toBeLessThan(20);
+});

@@ -90,9 +90,14 @@ export class Ledger {
   /** The identical effect waits for its backoff, or after a success for its target to change. Any other is due. */
   plan(wanted: NamedEffect[], sight: (target: ObjectKey) => Sighting): Plan {
     const plan: Plan = { due: [], nextAt: Infinity };
+    const taken = new Set<string>();
     for (const candidate of wanted) {
       const { name, effect } = candidate;
-      const attempt = this.#attempts.get(slotOf(candidate));
+      const slot = slotOf(candidate);
+      // Two writes to one target go in turn. Together, one would conflict, and each would erase the other's backoff.
+      if (taken.has(slot)) continue;
+      taken.add(slot);
+      const attempt = this.#attempts.get(slot);
       if (attempt?.failure) plan.obstacle ??= `${name} failed: ${attempt.failure.message}`;
       if (attempt?.print !== printOf(effect)) {
         plan.due.push(candidate);
@@ -194,8 +199,7 @@ export function printOf(effect: Effect): string {
 }
 
 function slotOf({ name, effect }: NamedEffect): string {
-  if (!effect.target)
-    return `${name} ${effect.type === "external" ? effect.id : fingerprint({ ...effect, note: undefined })}`;
+  if (!effect.target) return `${name} ${fingerprint({ ...effect, note: undefined })}`;
   return `${name} ${"subresource" in effect ? effect.subresource : effect.type} ${keyText(keyOf(effect.target))}`;
 }
 
