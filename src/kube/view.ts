@@ -68,7 +68,10 @@ export class View<T> {
     } catch (error) {
       // One object fails alone, and stays findable: it must not read as absent.
       const keys = this.entries.get(idOf(namespace, name))?.keys ?? NONE;
-      return { namespace, name, uid, resourceVersion, createdAt, paused, keys, problem: messageOf(error) };
+      // A parser's error quotes its input.
+      const problem =
+        object.kind === "Secret" ? "its data is not as the controller expects" : messageOf(error);
+      return { namespace, name, uid, resourceVersion, createdAt, paused, keys, problem };
     }
   }
 

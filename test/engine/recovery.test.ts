@@ -137,3 +137,14 @@ test("two refused patches of one object wait for a backoff", async () => {
   await cluster.advance(5000);
   expect(cluster.network.writes.length).toBeLessThan(20);
 });
+
+test("a select that throws on a Secret does not quote it", async () => {
+  const secret = { apiVersion: "v1", kind: "Secret" };
+  const configs = wk.source({ kind: secret, select: ({ data }) => JSON.parse(atob(data.config)) });
+  const cluster = embedded();
+  await cluster.api.create({ ...secret, metadata: { name: "odd" }, data: { config: btoa("MARKER") } });
+  const daemon = cluster.start([worker({ manages: configs })]);
+  await cluster.settle();
+  expect(daemon.actor("worker", "odd").reason).toMatch(/^Cannot read Secret default\/odd/);
+  expect(JSON.stringify(daemon.history("worker", "odd"))).not.toContain("MARKER");
+});
