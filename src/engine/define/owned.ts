@@ -8,7 +8,7 @@ import { driftOf } from "./drift.ts";
 import { apply, remove, type Effect } from "./effects.ts";
 import { source } from "./source.ts";
 
-/** A hash of what was last applied, since the live object cannot show that a field has been left out since. */
+/** A hash of what was last applied. It tells a change of ours from drift, and shows that a field was dropped. */
 const APPLIED = "watchkeeper.dev/applied";
 const MANAGER = "watchkeeper-owner";
 
@@ -92,6 +92,8 @@ function difference(owner: Meta, manifest: Manifest, found: Found | undefined): 
   if (!found) return { reason: `${name} does not exist yet.`, write };
   if (found.child?.owner !== owner.uid) return { reason: `${name} exists, and is not this ${owner.kind}'s.` };
   if (found.deleting) return { reason: `${name} is being deleted.` };
+  const [now, last] = [manifest, found.child.content].map((of) => dig(of, "metadata", "annotations", APPLIED));
+  if (now !== last) return { reason: `${name} is out of date.`, write };
   const path = driftOf(
     { ...manifest, metadata: marksOf(manifest.metadata) },
     found.child.content,

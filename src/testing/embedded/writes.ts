@@ -16,6 +16,9 @@ const NAMESPACES = BUILT_IN_KINDS.find(({ kind }) => kind === "Namespace");
 
 /** The rules for changing objects: identity, preconditions, generation, the status subresource and finalizers. */
 export class Writes {
+  /** Uids. An owner that was never here is not gone: `simulate` is often given only part of a cluster. */
+  readonly #removed = new Set<string>();
+
   constructor(
     private readonly storage: Storage,
     private readonly clock: Clock,
@@ -39,7 +42,9 @@ export class Writes {
       namespace,
     };
     const status = kind.subresources.includes("status") ? undefined : body.status;
-    return this.load(kind, { ...body, metadata, status }, writer);
+    const object = this.load(kind, { ...body, metadata, status }, writer);
+    this.#collect(kind, object);
+    return object;
   }
 
   /** Stores an object as it is given, with its status, and adds only the metadata that it lacks. */
@@ -117,15 +122,13 @@ export class Writes {
   #remove(stored: Stored): void {
     this.storage.remove(stored);
     if (!this.garbageCollector) return;
-    const all = this.storage.list();
-    const living = new Set(all.map(({ object }) => object.metadata.uid));
-    for (const { kind, object } of all) {
-      const { namespace, name, ownerReferences = [] } = object.metadata;
-      const uids = ownerReferences.map(({ uid }) => uid);
-      const orphaned = uids.includes(stored.object.metadata.uid) && !uids.some((uid) => living.has(uid));
-      const dependent = orphaned && this.storage.get(kind, namespace, name);
-      if (dependent) this.delete(dependent, {});
-    }
+    this.#removed.add(stored.object.metadata.uid);
+    for (const { kind, object } of this.storage.list()) this.#collect(kind, object);
+  }
+
+  #collect(kind: Kind, { metadata: { namespace, name, ownerReferences } }: KubeObject): void {
+    const orphan = ownerReferences?.every(({ uid }) => this.#removed.has(uid)) && this.storage.get(kind, namespace, name);
+    if (orphan) this.delete(orphan, {});
   }
 
   #nextUid(): string {
