@@ -148,3 +148,17 @@ test("a select that throws on a Secret does not quote it", async () => {
   expect(daemon.actor("worker", "odd").reason).toMatch(/^Cannot read Secret default\/odd/);
   expect(JSON.stringify(daemon.history("worker", "odd"))).not.toContain("MARKER");
 });
+
+test("a paused Subscription still reports its channel's verdict, and its entry is left alone", async () => {
+  const { cluster, daemon, channel, a } = await subscribed();
+  await cluster.api.patch(a, { metadata: { annotations: { "watchkeeper.dev/paused": "true" } } });
+  await cluster.settle();
+  await acknowledge(cluster.api, channel, "False");
+  await cluster.settle();
+  expect(daemon.actor("subscription", "a").state).toBe("pending.rejectedByChannel");
+
+  await cluster.api.patch(channel, { spec: { subscribers: null } });
+  await cluster.settle();
+  expect(daemon.actor("subscription", "a").state).toBe("pending.joiningChannel");
+  expect(await entriesOf(cluster.api, channel)).toEqual([]);
+});

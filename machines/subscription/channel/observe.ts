@@ -85,7 +85,7 @@ export function observe(key: ObjectKey, cluster: Cluster, memory: Memory): Obser
       if (record.goneAt === undefined) owned.set(uid, { namespace: record.namespace, goneAt: cluster.now });
       continue;
     }
-    const intent = request ? (request.paused ? "keep" : request.body) : unspokenIntent(cluster, uid, record);
+    const intent = request?.body ?? unspokenIntent(cluster, uid, record);
     const wanted = intent === "remove" ? null : intent === "keep" ? stored[0] : intent;
     const setback = sameJson(record.setback?.intent, wanted) ? record.setback : undefined;
     const confirmed = record.confirmed === true && stored.length === 0 && wanted === null;

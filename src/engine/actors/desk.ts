@@ -56,7 +56,8 @@ export class Desk {
           requester: actor,
           owner,
           considered: false,
-          answer: undefined,
+          // The pass that asked has read this answer, so it must be woken if the answer goes.
+          answer: ticket && sameJson(ticket.body, body) ? ticket.answer : undefined,
         };
         (owner.desk.received ??= new Map()).set(actor, ticket);
         owner.hurry(trigger, actor.fresh);
