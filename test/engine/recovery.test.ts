@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import * as wk from "watchkeeper";
 import { EmbeddedCluster } from "watchkeeper/testing";
@@ -161,4 +164,36 @@ test("a paused Subscription still reports its channel's verdict, and its entry i
   await cluster.settle();
   expect(daemon.actor("subscription", "a").state).toBe("pending.joiningChannel");
   expect(await entriesOf(cluster.api, channel)).toEqual([]);
+});
+
+test("a restored actor does not keep its stored state while the actor that it asks is faulted", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "recovery-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const state = join(folder, "state.db");
+  const desk = wk.mailbox("desk");
+  let broken = false;
+  const asker = worker({
+    observe: (self, reads) => ({ observation: { name: reads.ask(desk, wk.keyOf(self), {}) ?? "odd" } }),
+  });
+  const owner = worker({
+    name: "desk",
+    keyed: {},
+    observe(_key, reads) {
+      if (broken) throw new Error("broken");
+      for (const request of reads.requests(desk)) reads.answer(request, "fine");
+      return { observation: {} };
+    },
+  });
+  const pair = wk.workflow({ name: "pair", create: () => ({ controllers: [asker, owner] }) });
+  const cluster = embedded();
+  await cluster.api.create(order("a"));
+  const first = cluster.start([pair], { state });
+  await cluster.settle();
+  expect(first.actor("worker", "a").state).toBe("ready");
+  await first.stop();
+
+  broken = true;
+  const second = cluster.start([pair], { state });
+  await cluster.settle();
+  expect(second.actor("worker", "a").state).toBe("pending.working");
 });

@@ -182,6 +182,7 @@ export class Actor implements Reader, Observer {
     this.edges.commit({ partial: true });
     if (error instanceof Unknown && !error.failed) return this.#wait(error.message);
     this.current = this.waitingFor = undefined;
+    this.desk.repeatAnswers();
     this.restoring = false;
     this.#position.send({ type: error instanceof Unknown ? "unknown" : "faulted" });
     if (error instanceof Unknown) return { reason: error.message };

@@ -72,6 +72,11 @@ export class Desk {
     this.sent = sent.size > 0 ? sent : NOTHING;
   }
 
+  /** After a pass that failed: the answers stand, and a restored requester stops waiting for its first. */
+  repeatAnswers(): void {
+    this.answer(new Map([...(this.received?.values() ?? [])].map((ticket) => [ticket, ticket.answer])));
+  }
+
   /** Replaces this actor's answers. */
   answer(answers: ReadonlyMap<Request<unknown, unknown>, unknown>): void {
     const trigger = { cause: "answer", object: this.actor.object };
