@@ -1,5 +1,6 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { UserError } from "../log/user-error.ts";
 import { systemClock, type Clock } from "../time/clock.ts";
 import { Credentials, viaClientNode, type Credential } from "./credentials.ts";
 import type { Connection } from "./kubeconfig.ts";
@@ -45,7 +46,10 @@ export class HttpsTransport implements Transport {
     clock: Clock = systemClock,
   ) {
     this.server = connection.cluster.server;
-    this.#url = new URL(this.server.includes("://") ? this.server : `https://${this.server}`);
+    const url = this.server.includes("://") ? this.server : `https://${this.server}`;
+    if (!URL.canParse(url))
+      throw new UserError(`The kubeconfig's server "${this.server}" is not a URL such as https://host:6443.`);
+    this.#url = new URL(url);
     this.#credentials = new Credentials(connection, clock);
   }
 

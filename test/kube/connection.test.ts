@@ -108,3 +108,8 @@ test("impersonation and a server's path prefix are honoured", async () => {
     "impersonate-group": "a, b",
   });
 });
+
+test("a server that is not a URL is named", () => {
+  const path = write("typo", config({}, { server: "https://127.0.0.1:port" }));
+  expect(() => echo(path)).toThrow('The kubeconfig\'s server "https://127.0.0.1:port" is not a URL');
+});
