@@ -9,6 +9,7 @@ import { rights } from "./rights.ts";
 import { sectionSchema } from "./settings.ts";
 import { applications } from "./spec.ts";
 import { status } from "./status.ts";
+import { upkeep } from "./upkeep.ts";
 
 export default workflow({
   name: "application",
@@ -31,6 +32,7 @@ export default workflow({
     return {
       controllers: [application, member, autoCreate(options), configCheck(options.configNamespace)],
       rights: rights(options),
+      upkeep,
     };
   },
 });
