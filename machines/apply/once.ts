@@ -6,12 +6,8 @@ export class Once<T> {
     let answer = this.#answers.get(key);
     if (!answer) {
       this.#answers.set(key, (answer = ask()));
-      answer.catch(() => this.forget(key));
+      answer.catch(() => this.#answers.delete(key));
     }
     return answer;
-  }
-
-  forget(key: string): void {
-    this.#answers.delete(key);
   }
 }

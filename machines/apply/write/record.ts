@@ -1,4 +1,4 @@
-import { canonicalJson, dig, fieldsAt, isFields, type Fields, type Manifest } from "watchkeeper";
+import { canonicalJson, dig, fieldsAt, type Fields, type Manifest } from "watchkeeper";
 import { keysOf, unite, type Schema } from "watchkeeper/merge";
 import { annotation, CRD, groupKind, stamped, type AnyObject } from "../kinds.ts";
 
@@ -6,6 +6,7 @@ export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 export const APPLIED_KEYS = "watchkeeper.dev/applied-keys";
 export const RECORDS = [LAST_APPLIED, APPLIED_KEYS];
 export const NO_RECORDS = { [LAST_APPLIED]: undefined, [APPLIED_KEYS]: undefined };
+const KEYS_ONLY = ["Secret", "ConfigMap", CRD];
 const MOST_ANNOTATION_BYTES = 262_144;
 
 type Warn = (message: string) => void;
@@ -51,7 +52,11 @@ export async function recorded(
     const record = { [LAST_APPLIED]: `${goJson(manifest)}\n` };
     if (bytesOf(record) <= room) return stamped(manifest, "annotations", record);
   }
-  const record = { [APPLIED_KEYS]: goJson(keysOf(manifest, hasList(manifest) ? await schema() : undefined)) };
+  // These three kinds have no merging list outside their metadata.
+  const merging = KEYS_ONLY.includes(groupKind(manifest))
+    ? Object.values(manifest.metadata).some(Array.isArray)
+    : true;
+  const record = { [APPLIED_KEYS]: goJson(keysOf(manifest, merging ? await schema() : undefined)) };
   if (bytesOf(record) <= room) return stamped(manifest, "annotations", record);
   warn("It is too large for a record of its keys, so removing a field needs --server-side.");
   return manifest;
@@ -59,8 +64,7 @@ export async function recorded(
 
 function prefersLastApplied(manifest: Manifest, live: AnyObject | undefined): boolean {
   const kind = groupKind(manifest);
-  if (kind === "ConfigMap" || kind === CRD) return annotation(live, LAST_APPLIED) !== undefined;
-  return kind !== "Secret";
+  return !KEYS_ONLY.includes(kind) || (kind !== "Secret" && annotation(live, LAST_APPLIED) !== undefined);
 }
 
 function bytesOf(annotations: Fields): number {
@@ -68,10 +72,6 @@ function bytesOf(annotations: Fields): number {
     (sum, [key, value]) => sum + (typeof value === "string" ? Buffer.byteLength(key + value) : 0),
     0,
   );
-}
-
-function hasList(value: unknown): boolean {
-  return Array.isArray(value) || (isFields(value) && Object.values(value).some(hasList));
 }
 
 /** What the live object's records say was applied before. It names the records too, so that a stale one is removed. */

@@ -1,9 +1,7 @@
-import { stringAt, type ApiResource } from "watchkeeper";
+import type { ApiResource } from "watchkeeper";
 import { ApiError, type Client } from "watchkeeper/kube";
 import { schemaOf, takesStrategicPatch, type Schema } from "watchkeeper/merge";
 import { Once } from "../once.ts";
-
-const INDEX = "/openapi/v3";
 
 /** The server's OpenAPI documents, each fetched once and only if a patch needs it. */
 export class Schemas {
@@ -16,14 +14,8 @@ export class Schemas {
   of(resource: ApiResource): Promise<Schema | undefined> {
     const { group, apiVersion, kind } = resource;
     return this.#schemas.get(`${apiVersion}/${kind}`, async () => {
-      const path = `${group ? "apis" : "api"}/${apiVersion}`;
-      const url = stringAt(await this.#document(INDEX), "paths", path, "serverRelativeURL");
-      if (!url?.startsWith("/")) {
-        // A new CRD takes a moment to be published.
-        this.#documents.forget(INDEX);
-        throw new ApiError(503, `the server has no OpenAPI document for ${apiVersion}`);
-      }
-      const document = await this.#document(url);
+      // Not the index's URL, whose hash turns into a redirect whenever a CRD of the group changes.
+      const document = await this.#document(`/openapi/v3/${group ? "apis" : "api"}/${apiVersion}`);
       if (!takesStrategicPatch(document, resource)) return undefined;
       const schema = schemaOf(document, resource);
       if (!schema) throw new Error(`the server's OpenAPI document has no schema for ${kind}`);
@@ -37,12 +29,9 @@ export class Schemas {
         return (await this.client.request("GET", path)).body;
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
-        throw new ApiError(
-          error.status,
-          `cannot read ${path}: ${error.message}`,
-          undefined,
-          error.retryAfterMs,
-        );
+        // A new CRD takes a moment to be published, so a 404 is worth a retry.
+        const status = error.status === 404 ? 503 : error.status;
+        throw new ApiError(status, `cannot read ${path}: ${error.message}`, undefined, error.retryAfterMs);
       }
     });
   }
