@@ -26,7 +26,7 @@ export function printRun({ events, actors }: Handle, verb: Verb, flags: Flags): 
     const dryRun = verb === "diff" || flags.dryRun === true;
     progress.clear();
     if (flags.output === "json") process.stdout.write(jsonLine(result, dryRun));
-    else process.stdout.write(verb === "diff" ? diffLines(result) : resultLines(result, dryRun));
+    else for (const line of linesOf(result, verb, dryRun)) process.stdout.write(`${line}\n`);
     if (TROUBLE.test(state)) tell(/failed|timedOut/.test(state) ? "error" : "warning", reason, result);
     else if (state.startsWith("ready.") && reason.includes(" ")) tell("note", reason, result);
     if (result.unvalidated) tell("warning", "Unvalidated: its namespace or CRD does not exist yet.", result);
@@ -40,28 +40,24 @@ function nameOf({ ref: { apiVersion, kind, name } }: Actor): string {
   return printable(`${kind.toLowerCase()}${group && `.${group}`}/${name}`);
 }
 
-function resultLines(result: Result, dryRun: boolean): string {
+export function linesOf(result: Result, verb: Verb, dryRun = false): string[] {
+  if (verb === "diff") return diffLines(result);
   const lines = [`${nameOf(result)} ${result.outcome}`];
   if (result.job && result.outcome !== "failed") lines.push(`job.batch/${result.job} created`);
-  return lines.map((line) => `${line}${dryRun ? " (dry run)" : ""}\n`).join("");
+  return lines.map((line) => `${line}${dryRun ? " (dry run)" : ""}`);
 }
 
 function jsonLine({ ref, ...rest }: Result, dryRun: boolean): string {
   return `${JSON.stringify({ ...ref, ...rest, dryRun })}\n`;
 }
 
-function diffLines(result: Result): string {
+function diffLines(result: Result): string[] {
   const lines = result.diff?.trimEnd().split("\n") ?? [];
   if (result.unvalidated) lines.unshift(`# ${nameOf(result)} is unvalidated, and shown from its manifest`);
   if (result.job) lines.push(`# ${nameOf(result)} would start a Job`);
   const coloured = process.stdout.isTTY && process.stdout.hasColors();
-  return lines
-    .map((line) => {
-      const [colour, text] = [
-        coloured && COLOURS[line.charAt(0)],
-        line.split("\t").map(printable).join("\t"),
-      ];
-      return `${colour ? styleText(colour, text) : text}\n`;
-    })
-    .join("");
+  return lines.map((line) => {
+    const [colour, text] = [coloured && COLOURS[line.charAt(0)], line.split("\t").map(printable).join("\t")];
+    return colour ? styleText(colour, text) : text;
+  });
 }
