@@ -86,6 +86,8 @@ export interface ActorDetail extends ActorSummary {
 /** Something that an actor depends on. */
 export interface Link {
   label: string;
+  /** Absent for a list, or a fact about the cluster. */
+  object?: ObjectKey;
   missing?: boolean;
   actor?: ActorSummary;
 }

@@ -1,3 +1,4 @@
+import { byteOrder } from "../json/canonical.ts";
 import { keyText } from "../kube/objects.ts";
 import type { ActorRecord } from "../store/records.ts";
 import { historyStep, isStuck, summaryOf } from "./actors.ts";
@@ -6,7 +7,7 @@ import { healthOf } from "./health.ts";
 import type { Subject } from "./subject.ts";
 
 const MOST_CAUSES = 20;
-const RECENT_STEPS = 12;
+const RECENT_TRANSITIONS = 10;
 
 export function fleetOf(subject: Subject, namespace?: string): Fleet {
   const { source, engine } = subject;
@@ -21,7 +22,7 @@ export function fleetOf(subject: Subject, namespace?: string): Fleet {
     retired: reader.countRetired(namespace),
     causes: causesOf(stuck),
     recent: reader
-      .recent(RECENT_STEPS)
+      .recent(RECENT_TRANSITIONS)
       .filter(({ record }) => inScope(record))
       .map(({ record, step }) => ({ actor: summaryOf(record), step: historyStep(step) })),
     health: engine && healthOf(engine),
@@ -38,7 +39,7 @@ function countStates(running: string[], records: ActorRecord[]): Fleet["machines
   return Array.from(machines, ([name, states]) => ({
     name,
     total: [...states.values()].reduce((sum, count) => sum + count, 0),
-    states: Object.fromEntries([...states].sort(([, a], [, b]) => b - a)),
+    states: Object.fromEntries([...states].sort(([a], [b]) => byteOrder(a, b))),
   }));
 }
 

@@ -79,7 +79,7 @@ export class Graph {
     const running = runningActor(this.subject, reader);
     const sighting = running?.population.services.cache.sighting(running.edges, object);
     const record = this.actorOf(object, reader);
-    return { label, missing: sighting === "absent" || undefined, actor: record && summaryOf(record) };
+    return { label, object, missing: sighting === "absent" || undefined, actor: record && summaryOf(record) };
   }
 }
 

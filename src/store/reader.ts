@@ -9,6 +9,8 @@ import { openSqlite, type Database } from "./sqlite.ts";
 
 /** A search of retired actors gives the newest this many. */
 const MOST_RETIRED = 2000;
+/** How far back to look for recent transitions. */
+const RECENT_ROWS = 5000;
 
 /** A controller's memory is its own, and is never read from here. */
 const ACTOR = `machine, key, api_group, kind, namespace, name, uid, state, since, reason, blocker, ledger,
@@ -74,7 +76,7 @@ export class StateReader {
     return this.#sql.steps.all(machine, key, limit).map(numbered);
   }
 
-  /** The last steps of all actors, newest first. */
+  /** The last steps of all actors that changed a state, newest first. */
   recent(limit: number): { record: ActorRecord; step: NumberedStep }[] {
     const steps = this.#sql.recent.all(limit).flatMap((row) => {
       const record = this.find(row.machine, row.key);
@@ -121,6 +123,7 @@ function prepare(database: Database): Statements {
       ORDER BY id DESC LIMIT ?`),
     recent: database.prepare(`
       SELECT machine, key, history.* FROM history CROSS JOIN actors ON actors.id = history.actor
+      WHERE history.id > (SELECT max(id) FROM history) - ${RECENT_ROWS} AND from_state <> to_state
       ORDER BY history.id DESC LIMIT ?`),
   };
 }

@@ -21,7 +21,7 @@ export function App(): ReactNode {
 
   return (
     <>
-      <Header fleet={fleet} connected={!problem} />
+      <Header fleet={fleet} problem={problem?.status} />
       <main>
         {problem && problem.status !== 401 && (
           <Banner tone="bad">

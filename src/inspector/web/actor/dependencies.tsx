@@ -40,10 +40,10 @@ function ActorLine({ actor }: { actor: ActorSummary }): ReactNode {
   );
 }
 
-function ReadLine({ label, missing }: Link): ReactNode {
+function ReadLine({ label, object, missing }: Link): ReactNode {
   return (
     <li className="line">
-      <span>{label}</span>
+      <span className={object ? "" : "muted"}>{label}</span>
       {missing && <span className="badge deleted push">absent</span>}
     </li>
   );

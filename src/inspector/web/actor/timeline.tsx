@@ -1,4 +1,4 @@
-import { useEffect, useRef, type ReactNode } from "react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
 import type { EffectRecord } from "../../../store/records.ts";
 import type { ActorId, Answers, HistoryStep } from "../../answers.ts";
 import { effectPhrase, phaseOf, replyPhrase, triggerPhrase } from "../../wording.ts";
@@ -29,8 +29,14 @@ export function Timeline({ id, history, chosen, showAll }: Props): ReactNode {
       <Panel title="Timeline" aside={hint}>
         {steps.length === 0 && <Empty>{history ? "No step is on record." : "Loading…"}</Empty>}
         <ol>
-          {steps.map((step) => (
-            <StepItem key={step.id} step={step} chosen={step === chosen} choose={() => choose(step)} />
+          {steps.map((step, i) => (
+            <StepItem
+              key={step.id}
+              step={step}
+              before={steps[i + 1]}
+              chosen={step === chosen}
+              choose={() => choose(step)}
+            />
           ))}
         </ol>
         {history?.more && (
@@ -43,16 +49,15 @@ export function Timeline({ id, history, chosen, showAll }: Props): ReactNode {
   );
 }
 
-/** A step's writes ended before it, so they are listed with what led to it. */
-function StepItem({
-  step,
-  chosen,
-  choose,
-}: {
+interface StepProps {
   step: HistoryStep;
+  before: HistoryStep | undefined;
   chosen: boolean;
   choose(): void;
-}): ReactNode {
+}
+
+/** A step's writes ended before it, so they are listed with what led to it. */
+function StepItem({ step, before, chosen, choose }: StepProps): ReactNode {
   const { at, from, to, reason, triggers, effects } = step;
   const item = useRef<HTMLLIElement>(null);
   useEffect(() => {
@@ -67,15 +72,15 @@ function StepItem({
             <Clock at={at} />
           </span>
         </span>
-        {reason}
+        {(from !== to || reason !== before?.reason) && reason}
       </button>
+      {effects.map((effect, i) => (
+        <Effect key={i} effect={effect} />
+      ))}
       {triggers.map((trigger, i) => (
         <p key={i} className="fact">
           <span className="label">trigger</span> {triggerPhrase(trigger)}
         </p>
-      ))}
-      {effects.map((effect, i) => (
-        <Effect key={i} effect={effect} />
       ))}
     </li>
   );
@@ -83,20 +88,21 @@ function StepItem({
 
 function Effect({ effect }: { effect: EffectRecord }): ReactNode {
   const { status, message, body, ms } = effect;
+  const [open, setOpen] = useState(false);
   const answered = status !== undefined && message === undefined ? "good" : "bad";
   return (
-    <details>
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary className="fact">
         <span className={`label reply ${status === undefined ? "deleted" : answered}`}>
           {replyPhrase(effect)}
         </span>
         <span>
           {effectPhrase(effect)}
-          {ms !== undefined && ` · ${ms} ms`}
+          {ms !== undefined && `, ${ms}\u00a0ms`}
           {message && <span className="refusal bad">{message}</span>}
         </span>
       </summary>
-      <pre>{body === undefined ? "No body is on record." : indented(body)}</pre>
+      {open && <pre>{body === undefined ? "No body is on record." : indented(body)}</pre>}
     </details>
   );
 }

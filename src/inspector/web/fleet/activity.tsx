@@ -7,17 +7,14 @@ import { actorHref } from "../route.ts";
 
 export function Activity({ recent }: Pick<Fleet, "recent">): ReactNode {
   return (
-    <Panel title="Latest steps">
+    <Panel title="Latest transitions">
       {recent.length === 0 && <Empty>Nothing has happened yet.</Empty>}
       {recent.map(({ actor, step }) => (
         <a key={step.id} className="line arrives" href={actorHref(actor, step.id)}>
           <i className={`dot ${phaseOf(step.to)}`} />
           <span className="clip">
             <span className="muted">{actor.machine}</span> {pathOf(actor)}
-            <span className="muted note clip">
-              {step.to}
-              {step.effects[0] && ` · after ${step.effects[0].name}`}
-            </span>
+            <span className="muted note clip">{step.to}</span>
           </span>
           <span className="muted push">
             <Clock at={step.at} />

@@ -5,8 +5,9 @@ import { fleetHref } from "../route.ts";
 
 const THEME = "watchkeeper.theme";
 
-export function Header({ fleet, connected }: { fleet?: Fleet; connected: boolean }): ReactNode {
-  const [tone, status] = connection(fleet, connected);
+/** `problem` is the HTTP status of the last call, if it failed. */
+export function Header({ fleet, problem }: { fleet?: Fleet; problem?: number }): ReactNode {
+  const [tone, status] = connection(fleet, problem);
   return (
     <header className="top">
       <a className="brand" href={fleetHref()}>
@@ -21,8 +22,9 @@ export function Header({ fleet, connected }: { fleet?: Fleet; connected: boolean
   );
 }
 
-function connection(fleet: Fleet | undefined, connected: boolean): [tone: string, status: string] {
-  if (!connected) return ["bad", "Disconnected"];
+function connection(fleet: Fleet | undefined, problem: number | undefined): [tone: string, status: string] {
+  if (problem === 401) return ["waiting", "Locked"];
+  if (problem !== undefined) return ["bad", "Disconnected"];
   if (!fleet) return ["deleted", "Connecting"];
   return fleet.health ? ["good", "Live"] : ["deleted", "State file"];
 }

@@ -1,0 +1,99 @@
+// The inspector with 10,000 Subscriptions and a million rows of history: each API call, and the fleet view.
+// Run it after a build: npx jiti test/bench/inspector.ts
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import subscription from "../../dist/machines/subscription/index.js";
+import { serveInspector } from "../../dist/src/inspector/server.js";
+import { engineSubject, fileSubject } from "../../dist/src/inspector/subject.js";
+import { queryString } from "../../dist/src/inspector/wording.js";
+import { EmbeddedCluster } from "../../dist/src/testing/index.js";
+import { launchBrowser } from "../inspector/browser.ts";
+import { channelIn, OWN_CRDS, subscriptionIn } from "../machines/subscription/fixtures.ts";
+
+const [ACTORS, CHANNELS, ROWS, REPEATS] = [10_000, 50, 1_000_000, 20];
+const LIMITS = { callMs: 100, pageMs: 1000 };
+
+/** Every Subscription waits, which is the most work: half on a missing channel, and half for a verdict. */
+async function populate(cluster, state: string) {
+  await cluster.api.install(OWN_CRDS);
+  for (let i = 0; i < CHANNELS / 2; i++) await cluster.api.create(channelIn("default", `ch-${i}`));
+  for (let i = 0; i < ACTORS; i++) {
+    const object = subscriptionIn("default", `sub-${i}`);
+    object.spec.channel.name = `ch-${i % CHANNELS}`;
+    await cluster.api.create(object);
+  }
+  const { engine } = cluster.start([subscription], { state, role: "leader" });
+  await cluster.settle();
+  const { store } = engine.services;
+  store.commit();
+  // Copies of real rows. Nothing is saved after this, so the store does not prune them.
+  const copy = store.database.prepare(`
+    INSERT INTO history SELECT NULL, actor, at, from_state, to_state, reason, triggers, effects FROM history
+    LIMIT ${ROWS} - (SELECT count(*) FROM history)`);
+  while (copy.run().changes > 0);
+  return engine;
+}
+
+async function time(action: () => Promise<unknown>, repeats: number) {
+  const times = [];
+  for (let i = 0; i < repeats; i++) {
+    const began = performance.now();
+    await action();
+    times.push(Math.round(performance.now() - began));
+  }
+  times.sort((a, b) => a - b);
+  return { "median ms": times[repeats >> 1], "worst ms": times.at(-1) };
+}
+
+async function measure(subject, browser) {
+  const http = await serveInspector(subject, { host: "127.0.0.1", port: 0 });
+  async function get(name: string, query = {}) {
+    const reply = await fetch(`${http.url}/api/${name}${queryString(query)}`);
+    if (!reply.ok) throw new Error(await reply.text());
+    return reply.json();
+  }
+  const idOf = (name: string) => subject.living().find(({ object }) => object.name === name);
+  const [one, busy] = ["sub-1", "ch-1"].map(idOf).map(({ machine, key }) => ({ machine, key }));
+  const calls = {
+    fleet: ["fleet"],
+    "actors, 500": ["actors"],
+    "actors, search": ["actors", { search: "ch-7", order: "stuck", limit: 50 }],
+    "actors, by name": ["actors", { name: "sub-1", show: "all" }],
+    actor: ["actor", one],
+    "actor, 200 readers": ["actor", busy],
+    history: ["history", { ...one, limit: 2000 }],
+    charts: ["charts"],
+  };
+  const results = {};
+  for (const [title, [name, query]] of Object.entries(calls))
+    results[title] = await time(() => get(name, query), REPEATS);
+  const withinLimits = Object.values(results).every((result) => result["worst ms"] <= LIMITS.callMs);
+
+  // Each load is in a new profile, so nothing is cached.
+  const pages = await Promise.all([1, 2, 3, 4, 5].map(() => browser.newPage()));
+  const view = await time(async () => {
+    const page = pages.pop();
+    await page.goto(http.url, { waitUntil: "commit" });
+    await page.waitForFunction('document.querySelector(".actors a") && document.querySelector(".cause")');
+    await page.goto("about:blank", { waitUntil: "commit" });
+  }, pages.length);
+  console.table({ ...results, "fleet view in Chromium": view });
+  await http.close();
+  if (!withinLimits || view["worst ms"] > LIMITS.pageMs) process.exitCode = 1;
+}
+
+const folder = mkdtempSync(join(tmpdir(), "watchkeeper-bench-"));
+const [cluster, state, browser] = [new EmbeddedCluster(), join(folder, "state.db"), await launchBrowser()];
+try {
+  const engine = await populate(cluster, state);
+  const { rows } = engine.services.store.database.prepare("SELECT count(*) AS rows FROM history").get();
+  console.log(`${[...engine.actors()].length} actors and ${rows} rows of history. On the engine:`);
+  await measure(engineSubject(engine), browser);
+  console.log("On the state file alone:");
+  await measure(fileSubject(state), browser);
+} finally {
+  await browser.close();
+  await cluster.stop();
+  rmSync(folder, { recursive: true });
+}

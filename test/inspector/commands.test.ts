@@ -1,0 +1,85 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { duration, resumeCommand } from "../../src/inspector/wording.ts";
+import { openSqlite } from "../../src/store/sqlite.ts";
+import { inspectJobs, scratchFile, TOKEN, watchkeeper } from "./fixtures.ts";
+import { job } from "./jobs.ts";
+
+const pipeline = [job("deploy", "web", { after: "image" }), job("build", "image", { after: "source" })];
+
+test.for(["url", "state"])("status, why and history answer with --%s", async (flag) => {
+  const from = [`--${flag}`, (await inspectJobs(pipeline))[flag]];
+  const [status, why, history, json] = await Promise.all([
+    watchkeeper(["status", ...from]),
+    watchkeeper(["why", "deploy/web", ...from]),
+    watchkeeper(["history", "ConfigMaps/web", "-n", "default", ...from]),
+    watchkeeper(["why", "configmap/web", "-o", "json", ...from]),
+  ]);
+  expect(status.stdout).toMatch(/deploy +0 +1 +0 +0[^]*1 waits on ConfigMap default\/image/);
+  expect(why.stdout).toMatch(/is pending.waiting since[^]*Waits on .*image[^]*which waits on .*source/);
+  expect(history.stdout).toMatch(/pending.syncing → pending.waiting\n +ConfigMap default\/image is not done/);
+  expect(JSON.parse(json.stdout).actors).toMatchObject([{ name: "web", state: "pending.waiting" }]);
+});
+
+test("text from the cluster cannot drive the terminal, and JSON still holds it", async () => {
+  const say = "\u001b[2Jgone\u009b\u202e\nfake line";
+  const { url } = await inspectJobs([job("build", "a", { say })]);
+  const runs = [["why"], ["history"], ["why", "-o", "json"]].map((args) =>
+    watchkeeper([...args, "build/a", "--url", url]),
+  );
+  const outputs = (await Promise.all(runs)).map(({ stdout }) => stdout);
+  for (const output of outputs) {
+    expect(output).toContain("\\u001b[2Jgone");
+    expect(output.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
+  }
+  expect(JSON.parse(outputs[2]).actors[0].reason).toBe(say);
+});
+
+test("each mistake gets one line that names the cause", async () => {
+  const prepare = ({ api }) => api.createNamespace("other");
+  const env = { WATCHKEEPER_TOKEN: TOKEN };
+  const { url, state } = await inspectJobs([...pipeline, job("deploy", "web", {}, "other")], {
+    prepare,
+    env,
+  });
+  const [text, empty, foreign] = [scratchFile(), scratchFile(), scratchFile()];
+  writeFileSync(text, "This is not a database, however long it goes on.\n".repeat(9));
+  writeFileSync(empty, "");
+  openSqlite(foreign).exec("CREATE TABLE t (x)").close();
+  const mistakes: [string[], RegExp][] = [
+    [["why", "web", "--state", state], /not KIND\/NAME/],
+    [["why", "deploy/web", "--state", state], /several namespaces: default, other/],
+    [["why", "service/image", "--state", state], /have that name: ConfigMap default\/image/],
+    [["status", "--url", url], /WATCHKEEPER_TOKEN/],
+    [["status", "--url", `${url}/elsewhere`], /not a Watchkeeper inspector/],
+    [["status", "--url", url, "--state", state], /cannot be used with/],
+    [["status", "--state", scratchFile()], /no state file at/],
+    [["status", "--state", text], /not a database/],
+    [["status", "--state", empty], /is empty/],
+    [["inspect", "--state", foreign], /another program's database/],
+  ];
+  for (const [args, message] of mistakes) {
+    const { code, stderr } = await watchkeeper(args);
+    expect([code, stderr.trim().split("\n")]).toEqual([2, [expect.stringMatching(message)]]);
+  }
+  expect((await watchkeeper(["status", "--url", url.replace("http://", "")], env)).code).toBe(0);
+});
+
+test("a name stays one word in the command that lifts a pause", () => {
+  const name = "a b'$(echo c)";
+  const command = resumeCommand({ group: "example.com", kind: "Thing", namespace: "shop", name });
+  const words = execFileSync("sh", ["-c", `printf '%s\\n' ${command}`], { encoding: "utf8" });
+  expect(words.trim().split("\n")).toEqual([
+    "watchkeeper",
+    "resume",
+    `thing.example.com/${name}`,
+    "-n",
+    "shop",
+  ]);
+});
+
+test("a duration has its two largest units", () => {
+  const seconds = [-5, 0.9, 59, 200, 3601, 90_061];
+  expect(seconds.map((s) => duration(s * 1000))).toEqual(["0s", "0s", "59s", "3m 20s", "1h", "1d 1h"]);
+});
