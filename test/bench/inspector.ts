@@ -35,9 +35,10 @@ async function populate(cluster, state: string) {
   return engine;
 }
 
-async function time(action: () => Promise<unknown>, repeats: number) {
+async function time(action: () => Promise<unknown>, repeats: number, prepare = async () => {}) {
   const times = [];
   for (let i = 0; i < repeats; i++) {
+    await prepare();
     const began = performance.now();
     await action();
     times.push(Math.round(performance.now() - began));
@@ -46,15 +47,13 @@ async function time(action: () => Promise<unknown>, repeats: number) {
   return { "median ms": times[repeats >> 1], "worst ms": times.at(-1) };
 }
 
-async function measure(subject, browser) {
+async function measure(subject, [one, busy], browser) {
   const http = await serveInspector(subject, { host: "127.0.0.1", port: 0 });
   async function get(name: string, query = {}) {
     const reply = await fetch(`${http.url}/api/${name}${queryString(query)}`);
     if (!reply.ok) throw new Error(await reply.text());
     return reply.json();
   }
-  const idOf = (name: string) => subject.living().find(({ object }) => object.name === name);
-  const [one, busy] = ["sub-1", "ch-1"].map(idOf).map(({ machine, key }) => ({ machine, key }));
   const calls = {
     fleet: ["fleet"],
     "actors, 500": ["actors"],
@@ -65,19 +64,28 @@ async function measure(subject, browser) {
     history: ["history", { ...one, limit: 2000 }],
     charts: ["charts"],
   };
+  // The first call loads this process's HTTP client.
+  await get("charts");
   const results = {};
   for (const [title, [name, query]] of Object.entries(calls))
     results[title] = await time(() => get(name, query), REPEATS);
   const withinLimits = Object.values(results).every((result) => result["worst ms"] <= LIMITS.callMs);
 
   // Each load is in a new profile, so nothing is cached.
-  const pages = await Promise.all([1, 2, 3, 4, 5].map(() => browser.newPage()));
-  const view = await time(async () => {
-    const page = pages.pop();
-    await page.goto(http.url, { waitUntil: "commit" });
-    await page.waitForFunction('document.querySelector(".actors a") && document.querySelector(".cause")');
-    await page.goto("about:blank", { waitUntil: "commit" });
-  }, pages.length);
+  let page;
+  async function newPage() {
+    await page?.close();
+    page = await browser.newPage();
+  }
+  const view = await time(
+    async () => {
+      await page.goto(http.url, { waitUntil: "commit" });
+      await page.locator("main:has(.cause) .actors a").first().waitFor();
+    },
+    5,
+    newPage,
+  );
+  await page.close();
   console.table({ ...results, "fleet view in Chromium": view });
   await http.close();
   if (!withinLimits || view["worst ms"] > LIMITS.pageMs) process.exitCode = 1;
@@ -87,11 +95,15 @@ const folder = mkdtempSync(join(tmpdir(), "watchkeeper-bench-"));
 const [cluster, state, browser] = [new EmbeddedCluster(), join(folder, "state.db"), await launchBrowser()];
 try {
   const engine = await populate(cluster, state);
+  const ids = ["sub-1", "ch-1"].map((name) => {
+    const { machine, key } = [...engine.actors()].find(({ object }) => object.name === name).journal.record;
+    return { machine, key };
+  });
   const { rows } = engine.services.store.database.prepare("SELECT count(*) AS rows FROM history").get();
   console.log(`${[...engine.actors()].length} actors and ${rows} rows of history. On the engine:`);
-  await measure(engineSubject(engine), browser);
+  await measure(engineSubject(engine), ids, browser);
   console.log("On the state file alone:");
-  await measure(fileSubject(state), browser);
+  await measure(fileSubject(state), ids, browser);
 } finally {
   await browser.close();
   await cluster.stop();

@@ -1,7 +1,11 @@
+import { chart as applyChart } from "../../../machines/apply/machine.ts";
 import type { Outline } from "../../inspector/answers.ts";
 import { toMermaid } from "../../inspector/charts/mermaid.ts";
 import { outlineOf } from "../../inspector/charts/outline.ts";
 import { builtInNames, createWorkflows, loadWorkflow } from "../workflows.ts";
+
+/** It has a chart, but is a command and not a workflow. */
+const APPLY = { name: "apply", chart: applyChart };
 
 const PREFACE = `# Charts
 
@@ -13,14 +17,17 @@ Mermaid for any machine, your own included.`;
 
 /** The charts of some machines, or with none of all the built-in ones, by the names of their controllers. */
 export async function chartsOf(machines: string[]): Promise<Record<string, Outline>> {
-  const names = machines.length > 0 ? machines : builtInNames();
-  const definitions = await Promise.all(names.map(loadWorkflow));
+  const names = machines.length > 0 ? machines : [...builtInNames(), APPLY.name];
+  const definitions = await Promise.all(names.filter((name) => name !== APPLY.name).map(loadWorkflow));
   const workflows = await createWorkflows(
     definitions,
     {},
     { namespace: "default", namespaces: undefined, env: {} },
   );
-  const controllers = workflows.flatMap((workflow) => workflow.controllers);
+  const controllers = [
+    ...workflows.flatMap((workflow) => workflow.controllers),
+    ...(names.includes(APPLY.name) ? [APPLY] : []),
+  ];
   return Object.fromEntries(controllers.map(({ name, chart }) => [name, outlineOf(chart.machine)]));
 }
 
