@@ -26,7 +26,7 @@ export async function serveAbn(engine: Engine, address: Address): Promise<Abn> {
   );
   // Iter8's chart always opens this port, and most clusters never call it. gRPC is loaded for those that do.
   let grpc: Promise<GrpcServer> | undefined;
-  const server = createServer({ pauseOnConnect: true, noDelay: true }, (socket) => {
+  const server = createServer({ noDelay: true }, (socket) => {
     socket.on("error", () => socket.destroy());
     grpc ??= import("../abn/grpc.ts").then(({ createGrpcServer }) => createGrpcServer(service));
     void grpc.then((loaded) => socket.destroyed || loaded.accept(socket));
