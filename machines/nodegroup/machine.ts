@@ -20,7 +20,13 @@ function writing(verb: string): typeof failing {
     reason: ({ output, answer }) =>
       answer?.published
         ? "Clearing status.error."
-        : [`${verb} ${describe(output)}.`, answer?.obstacle].filter(Boolean).join(" "),
+        : [
+            `${verb} ${describe(output)}.`,
+            answer?.differs && `It changes ${answer.differs.join(", ")}.`,
+            answer?.obstacle,
+          ]
+            .filter(Boolean)
+            .join(" "),
     blocker: ({ output, answer }) => (answer?.published ? undefined : output),
   };
 }

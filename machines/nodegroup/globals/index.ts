@@ -11,6 +11,6 @@ export function globalsController(addresses: Addresses): Controller {
     keyed: { always: [addresses.globals] },
     chart,
     memory: { schema: memorySchema, initial: { last: {} } },
-    observe: (_, cluster, memory) => observe(cluster, memory, addresses),
+    observe: (key, cluster, memory) => observe(key, cluster, memory, addresses),
   });
 }

@@ -1,14 +1,15 @@
 import { get, statechart } from "watchkeeper";
 import type { Observation } from "./observe.ts";
 
-function summary({ values }: Observation): string {
-  if (!values || "reason" in values) return values?.message ?? "";
+function summary({ values, detail }: Observation): string {
+  if (!values || "reason" in values) return [values?.message, detail].filter(Boolean).join(" ");
   return `Nodes get Kubernetes ${values.version.major}.${values.version.minor}.`;
 }
 
 export const chart = statechart<Observation>()
   .setup({
     guards: {
+      superseded: ({ superseded }) => superseded === true,
       unsynced: ({ unsynced }) => unsynced !== undefined,
       versionUnknown: ({ values }) => values === undefined,
       invalid: ({ values }) => values !== undefined && "reason" in values,
@@ -22,6 +23,7 @@ export const chart = statechart<Observation>()
         states: {
           deciding: {
             always: [
+              { guard: "superseded", target: "#deleted" },
               { guard: "unsynced", target: "waitingForInputs" },
               { guard: "versionUnknown", target: "readingVersion" },
               { guard: "invalid", target: "invalid" },

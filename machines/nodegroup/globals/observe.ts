@@ -1,6 +1,7 @@
 import {
   describe,
   keyOf,
+  sameJson,
   stringAt,
   Unknown,
   type Cluster,
@@ -35,20 +36,26 @@ export const memorySchema = z.object({
 type Memory = z.infer<typeof memorySchema>;
 
 export interface Observation {
+  /** The state file is from a run that was configured with another ConfigMap. */
+  superseded?: boolean;
   /** Why a source cannot be read. */
   unsynced?: string;
   /** `/version` is wanted, and its last answer is missing or old. */
   versionDue?: boolean;
   values?: Globals | Problem;
+  /** Where the fault is, in a ConfigMap that cannot be parsed. */
+  detail?: string;
 }
 
 type Found = Observation & { last?: LastValues };
 
 export function observe(
+  key: ObjectKey,
   cluster: Cluster,
   memory: Memory,
   addresses: Addresses,
 ): Observed<Observation, Memory> {
+  if (!sameJson(key, addresses.globals)) return { observation: { superseded: true } };
   const [version] = cluster.outcomes.flatMap((outcome) =>
     outcome.result === "done" ? [stringAt(outcome.value, "gitVersion") ?? ""] : [],
   );
@@ -64,7 +71,7 @@ export function observe(
 /** Each value falls back by itself, and a fallback that is not needed is not read. */
 function gather(cluster: Reads, { server, last: remembered }: Memory, { globals, output }: Addresses): Found {
   const given = cluster.get({ ...overrides, namespace: globals.namespace, name: globals.name }, globals);
-  if (given === UNPARSABLE) return { values: cannotParse(globals) };
+  if (typeof given === "string") return { values: cannotParse(globals), detail: given };
   const last = { ...remembered };
   const unparsable: ObjectKey[] = [];
 

@@ -1,4 +1,4 @@
-import { source, stringAt, type KubeObject, type Ref, type Source } from "watchkeeper";
+import { messageOf, source, stringAt, type KubeObject, type Ref, type Source } from "watchkeeper";
 import { z } from "zod";
 import { documentIn } from "../document.ts";
 import { CONFIG_MAP, SECRET, SYSTEM } from "../inputs.ts";
@@ -7,7 +7,7 @@ export const CLUSTER_UUID = { ...CONFIG_MAP, namespace: SYSTEM, name: "d8-cluste
 export const CLUSTER_CONFIGURATION = { ...SECRET, namespace: SYSTEM, name: "d8-cluster-configuration" };
 export const STATIC_CONFIGURATION = { ...SECRET, namespace: SYSTEM, name: "d8-static-cluster-configuration" };
 
-/** Stands for a document that cannot be parsed. The parser's message is dropped, as it may quote a Secret. */
+/** Stands for a Secret's document that cannot be parsed. The parser's message is dropped, as it may quote it. */
 export const UNPARSABLE = null;
 
 /** A YAML key with nothing after it is not set. */
@@ -18,7 +18,7 @@ function optional<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
 // These schemas keep only the keys that they name. A cluster's configuration can hold proxy passwords.
 const clusterConfiguration = z.object({
   kubernetesVersion: optional(z.unknown()),
-  defaultCRI: optional(z.string()),
+  defaultCRI: optional(z.enum(["Containerd", "Docker", "NotManaged", ""])),
 });
 const staticConfiguration = z.object({
   internalNetworkCIDRs: optional(z.array(z.string())).transform((cidrs) => cidrs ?? []),
@@ -46,7 +46,7 @@ export type LastValues = z.infer<typeof lastValuesSchema>;
 function parsed<T>(key: string, schema: z.ZodType<T>) {
   return (object: KubeObject): T | undefined | typeof UNPARSABLE => {
     try {
-      return schema.optional().parse(documentIn(object, key));
+      return documentIn(object, key, schema);
     } catch {
       return UNPARSABLE;
     }
@@ -60,7 +60,17 @@ function single<T>(ref: Ref, select: Single<T>["select"]): Single<T> {
   return { ...source({ kind: ref, namespace: ref.namespace, name: ref.name, select }), ref };
 }
 
-export const overrides = source({ kind: CONFIG_MAP, select: parsed("values.yaml", moduleValues) });
+/** A string says why they cannot be parsed. */
+export const overrides = source({
+  kind: CONFIG_MAP,
+  select(object) {
+    try {
+      return documentIn(object, "values.yaml", moduleValues);
+    } catch (error) {
+      return messageOf(error);
+    }
+  },
+});
 
 export const fallbacks: { [Key in keyof Required<LastValues>]: Single<LastValues[Key]> } = {
   clusterUUID: single(CLUSTER_UUID, (object) => stringAt(object, "data", "cluster-uuid") || undefined),

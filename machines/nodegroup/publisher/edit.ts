@@ -1,4 +1,4 @@
-import { byteOrder, listAt, sameJson, type Request } from "watchkeeper";
+import { byteOrder, listAt, mergePatch, type Request } from "watchkeeper";
 import type { Entry } from "../entry.ts";
 import { WINDOW_S } from "../epoch.ts";
 import type { LastValues } from "../globals/sources.ts";
@@ -26,7 +26,9 @@ export function edit(
     const { body, from, paused } = request;
     const [stored, crd] = [entries.get(from.name), crds.get(from.name)];
     const { entry, problem } = judge(body, stored);
-    const published = entry !== undefined && sameJson(entry, stored);
+    const difference = entry && mergePatch(stored, entry);
+    const published = entry !== undefined && !difference;
+    const differs = stored && difference && Object.keys(difference);
     const changes = entry ? !published : body === "remove" && stored !== undefined;
     if (typeof body === "object" && body.crd) crds.set(from.name, body.crd);
     if (changes && !paused) {
@@ -34,7 +36,7 @@ export function edit(
       else entries.delete(from.name);
     }
     const obstacle = changes && paused ? "The group is paused." : undefined;
-    return { request, changes, answer: { stored, crd, published, problem, obstacle } };
+    return { request, changes, answer: { stored, crd, published, differs, problem, obstacle } };
   });
   const state = {
     last: { ...before.state.last, ...withoutUnset(last) },

@@ -20,7 +20,7 @@ export function publisherController(addresses: Addresses): Controller {
     keyed: { always: [addresses.output] },
     chart,
     memory: { schema: memorySchema, initial: { fetched: false } },
-    observe: (_, cluster, memory) => observe(cluster, memory, addresses),
+    observe: (key, cluster, memory) => observe(key, cluster, memory, addresses),
     events,
     gauges: [nodeGroupInfo],
   });

@@ -15,6 +15,7 @@ const onHold = {
 export const chart = statechart<Observation>()
   .setup({
     guards: {
+      superseded: ({ superseded }) => superseded === true,
       newLeader: ({ fetched }) => !fetched,
       unreadable: ({ unreadable }) => unreadable !== undefined,
       wouldDropMachines: ({ hold }) => hold?.failing === true,
@@ -38,6 +39,7 @@ export const chart = statechart<Observation>()
         states: {
           deciding: {
             always: [
+              { guard: "superseded", target: "#deleted" },
               { guard: "newLeader", target: "reading" },
               { guard: "unreadable", target: "unreadable" },
               { guard: "wouldDropMachines", target: "held" },

@@ -19,6 +19,8 @@ export interface Answer {
   crd?: string;
   /** The output holds the proposed entry. */
   published: boolean;
+  /** The keys in which the proposed entry differs from the stored one. */
+  differs?: string[];
   problem?: Problem;
   /** What holds up a write that this group is waiting for. */
   obstacle?: string;

@@ -16,6 +16,8 @@ export const memorySchema = z.object({
 type Memory = z.infer<typeof memorySchema>;
 
 export interface Observation {
+  /** The state file is from a run that was configured with another ConfigMap. */
+  superseded?: boolean;
   output: ObjectKey;
   fetched: boolean;
   exists: boolean;
@@ -39,10 +41,16 @@ interface Hold {
 const EMPTY: Content = { entries: [], state: { last: {}, crds: {} } };
 
 export function observe(
+  key: ObjectKey,
   cluster: Cluster,
   memory: Memory,
   addresses: Addresses,
 ): Observed<Observation, Memory> {
+  if (!sameJson(key, addresses.output))
+    return {
+      observation: { superseded: true, output: key, fetched: false, exists: false, runtimes: [] },
+      memory: { fetched: false },
+    };
   const output = readOutput(cluster, addresses.output);
   const fetched =
     memory.fetched ||

@@ -1,13 +1,5 @@
 // The output ConfigMap: Helm's values, and beside them what must outlive any one daemon.
-import {
-  canonicalJson,
-  messageOf,
-  source,
-  stringAt,
-  type KubeObject,
-  type ObjectKey,
-  type Reads,
-} from "watchkeeper";
+import { canonicalJson, messageOf, source, stringAt, type ObjectKey, type Reads } from "watchkeeper";
 import { z } from "zod";
 import { documentIn } from "../document.ts";
 import type { Entry } from "../entry.ts";
@@ -43,8 +35,8 @@ export const outputs = source<Output>({
   kind: CONFIG_MAP,
   select(object) {
     try {
-      const entries = parse(object, VALUES, valuesSchema)?.nodeManager.internal.nodeGroups;
-      return { entries, state: parse(object, STATE, stateSchema) };
+      const entries = documentIn(object, VALUES, valuesSchema)?.nodeManager.internal.nodeGroups;
+      return { entries, state: documentIn(object, STATE, stateSchema) };
     } catch (error) {
       return { problem: messageOf(error) };
     }
@@ -53,22 +45,6 @@ export const outputs = source<Output>({
 
 export function readOutput(cluster: Reads, { namespace, name }: ObjectKey): Output | undefined {
   return cluster.get({ ...outputs, namespace, name }, { namespace, name });
-}
-
-function parse<T>(object: KubeObject, key: string, schema: z.ZodType<T>): T | undefined {
-  const { data, error } = schema.optional().safeParse(ownJson(object, key) ?? documentIn(object, key));
-  const [issue] = error?.issues ?? [];
-  if (issue) throw new Error([key, issue.path.join("."), issue.message].filter(Boolean).join(": "));
-  return data;
-}
-
-/** What we wrote must read back whatever a label holds, and the YAML reader refuses some keys. It is also far slower. */
-function ownJson(object: KubeObject, key: string): unknown {
-  try {
-    return JSON.parse(stringAt(object, "data", key) ?? "");
-  } catch {
-    return undefined;
-  }
 }
 
 /**

@@ -225,6 +225,34 @@ test("a restart with nothing changed writes nothing, and keeps each state's age"
   expect(writes()).toEqual([]);
 });
 
+test("after the ConfigMaps are renamed, the actors of the old names end", async () => {
+  const { daemon } = await published({ state: "renamed.db" });
+  await daemon.stop();
+  const next = await run({ state: "renamed.db", sections: { nodeGroups: { output: "out", globals: "in" } } });
+  await next.reaches("nodegroup-publisher", "out", "ready");
+  await next.settled();
+  expect([...next.engine.actors()].map(({ object }) => object.name).sort()).toEqual([
+    "in",
+    "metal",
+    "out",
+    "web",
+  ]);
+  expect(await info(next)).toEqual({ web: "Containerd", metal: "Containerd" });
+});
+
+test("a dry run names the keys that would change, and writes nothing", async () => {
+  const { daemon, writes } = await published();
+  await daemon.stop();
+  await setCloud("web", { maxPerZone: 9 });
+  const rehearsal = await run({ role: "dry-run" });
+  await rehearsal.reaches("nodegroup", "metal", "ready.published");
+  await expect
+    .poll(() => rehearsal.actor("nodegroup", "web")?.journal.record.reason)
+    .toMatch(/It changes cloudInstances\./);
+  await rehearsal.settled();
+  expect(writes()).toEqual([]);
+});
+
 test("an output over the server's limit leaves the old one whole", async () => {
   const { daemon } = await published();
   const before = await view.entries();

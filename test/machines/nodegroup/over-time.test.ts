@@ -128,11 +128,19 @@ test("the last values of the d8- objects outlive them, and a restart", async () 
 });
 
 test("globals that cannot be parsed hold every entry", async () => {
-  const { api, error, after } = await start([withUuid, staticGroup("a")]);
-  for (const text of ["global: [", "global: 3", "a: 1\n---\nb: 2"]) {
+  const { api, error, after, state } = await start([withUuid, staticGroup("a")]);
+  for (const [text, cause] of [
+    ["global: [", "values.yaml:2:1"],
+    ["a: 1\n---\nb: 2", "one document"],
+    [
+      "global: { clusterConfiguration: { defaultCRI: containerd } }",
+      "global.clusterConfiguration.defaultCRI",
+    ],
+  ]) {
     const written = await after(() => api.patch(withUuid, { data: { "values.yaml": text } }));
     expect(written).not.toContain("configmaps/nodegroup-values");
     expect(await error("a")).toBe(`Cannot parse ConfigMap default/nodegroup-globals.${STORED}`);
+    expect(state("nodegroup-globals", "nodegroup-globals")?.reason).toContain(cause);
   }
 });
 

@@ -104,6 +104,7 @@ test("the publisher's chart", () => {
       effects: ["createOutput"],
     },
     "a change": { seen: { ...base, write }, to: "pending.updating", effects: ["updateOutput"] },
+    "another output is configured": { seen: { ...base, superseded: true }, to: "deleted" },
     "no change": { seen: base, to: "ready" },
   });
 });
@@ -113,6 +114,7 @@ test("the chart of the global values", () => {
   const effects = [get("/version")];
   checkTransitions(globals, {
     "a source is forbidden": { seen: { unsynced: "Cannot watch." }, to: "pending.waitingForInputs" },
+    "other globals are configured": { seen: { superseded: true }, to: "deleted" },
     "no version yet": { seen: { versionDue: true }, to: "pending.readingVersion", effects },
     "bad values": { seen: { values: badGlobals, versionDue: true }, to: "pending.invalid", effects },
     "an old version": { seen: { values, versionDue: true }, to: "ready", effects },
