@@ -11,8 +11,7 @@ const operator = example("operator/greeting.ts");
 const world = example("operator/world.yaml");
 const shop = example("canary/shop.yaml");
 
-/** The message with which these two files are refused. */
-async function refusal(manifests: string, machine = operator) {
+function simulated(manifests: string, machine = operator) {
   const { folder } = scratch({ "a.yaml": manifests, "m.ts": machine });
   const flags = {
     filename: [join(folder, "a.yaml")],
@@ -20,9 +19,14 @@ async function refusal(manifests: string, machine = operator) {
     namespace: "default",
     seconds: 0,
   };
-  const error = await simulate(flags).catch((thrown) => thrown);
+  return simulate(flags);
+}
+
+/** The message with which two files are refused, without their folder. */
+async function refusal(manifests: string, machine?: string) {
+  const error = await simulated(manifests, machine).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(UserError);
-  return error.message.replaceAll(`${folder}/`, "");
+  return error.message.replaceAll(/\S*\/machine-\w+\//g, "");
 }
 
 describe("simulate", () => {
@@ -47,6 +51,19 @@ describe("simulate", () => {
       ready: false,
       actors: expect.arrayContaining([expect.objectContaining({ state: "pending.noVersionAvailable" })]),
     });
+  });
+
+  test("honours a dump's uid, generation and deletion time", async () => {
+    const dumped = world.replace("name: world", "name: world\n  uid: abc\n  generation: 7");
+    const going = world.replace(
+      "name: world",
+      "name: going\n  deletionTimestamp: 2020-01-01T00:00:00Z\n  finalizers: [a.b/c]",
+    );
+    const { writes } = await simulated(`${dumped}---\n${going}`);
+    expect(writes.filter(({ action }) => action === "create")).toMatchObject([
+      { name: "world", body: { metadata: { ownerReferences: [{ uid: "abc" }] } } },
+    ]);
+    expect(writes[0]).toMatchObject({ body: { status: { observedGeneration: 7 } } });
   });
 
   test("prints no value of a Secret", async () => {

@@ -33,12 +33,13 @@ export async function loadInputs(server: EmbeddedServer, paths: string[], namesp
 
 async function read(paths: string[], namespace: string): Promise<Checked[]> {
   const input = await readInput(paths, { recursive: true });
-  const checked = check(input, input.problems);
+  // Only its complaints: what it returns has lost the uid, the generation and the deletion time.
+  check(input, input.problems);
   if (input.problems.length > 0) throw new InputError(input.problems);
-  if (checked.length === 0) throw new UserError(`There are no objects in ${paths.join(", ")}.`);
-  return checked.map(({ manifest, source }) => {
+  if (input.documents.length === 0) throw new UserError(`There are no objects in ${paths.join(", ")}.`);
+  return input.documents.map(({ object, source }) => {
     // As on the wire, where a very large integer is only a number.
-    const sent: Manifest = JSON.parse(canonicalJson(manifest));
+    const sent: Manifest = JSON.parse(canonicalJson(object));
     sent.metadata.namespace ||= namespace;
     return { manifest: sent, source };
   });
