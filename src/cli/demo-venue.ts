@@ -12,6 +12,8 @@ import { connect } from "./connect.ts";
 
 /** The cluster on which the tour plays. */
 export interface Venue {
+  /** False for the embedded cluster. */
+  real: boolean;
   api: TestApi;
   connection: ReturnType<typeof connect>;
   state: string;
@@ -31,6 +33,7 @@ export async function openVenue(embedded: boolean): Promise<Venue> {
   console.log("Playing on the embedded cluster, inside this process.");
   const server = new EmbeddedServer(systemClock);
   return {
+    real: false,
     api: new TestApi(new Client(directTransport(server))),
     connection: { client: new Client(new EmbeddedNetwork(server, systemClock)), namespace: "default" },
     state: IN_MEMORY,
@@ -44,6 +47,7 @@ async function realVenue(): Promise<Venue> {
   const plane = await startControlPlane();
   const { api, kubeconfig, folder, binaries } = plane;
   return {
+    real: true,
     api,
     connection: connect({ kubeconfig }),
     state: join(folder, "state.db"),
