@@ -197,3 +197,28 @@ test("a restored actor does not keep its stored state while the actor that it as
   await cluster.settle();
   expect(second.actor("worker", "a").state).toBe("pending.working");
 });
+
+test("memory is dropped once a process with an overlapping scope has led", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "recovery-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const state = join(folder, "state.db");
+  const machine = worker({
+    observe: (self, { now }, memory) => ({ observation: self, memory: memory ?? now }),
+    memory: { schema: { parse: (stored) => stored } },
+  });
+  const cluster = embedded();
+  await cluster.api.create(order("a"));
+  const first = cluster.start([machine], { state });
+  await cluster.settle();
+  const { memory } = first.actor("worker", "a");
+  await first.stop();
+
+  const rival = cluster.start([machine], { namespaces: ["default"] });
+  await cluster.settle();
+  const second = cluster.start([machine], { state });
+  await cluster.settle();
+  await rival.stop();
+  await cluster.settle();
+  expect(second.engine.workflows[0].leadership.leading).toBe(true);
+  expect(second.actor("worker", "a").memory).toBeGreaterThan(memory);
+});

@@ -40,6 +40,8 @@ export class Leadership implements Reader {
   #own: Lease[] = [];
   #shared: Map<string, Lease> | undefined;
   #cancelTimer: Cancel | undefined;
+  /** A process with an overlapping scope has led, which our own Lease does not show. */
+  #overlapped = false;
   #waking = false;
   #stopped = false;
 
@@ -114,7 +116,10 @@ export class Leadership implements Reader {
     if (obstacle === was) return;
     const message = obstacle === undefined ? "leading" : "not leading";
     this.services.log.info(message, { machine: this.workflow.name, reason: obstacle });
-    if (obstacle === undefined) this.listener.elected();
+    if (obstacle !== undefined) return;
+    if (this.#overlapped) this.listener.interrupted();
+    this.#overlapped = false;
+    this.listener.elected();
   }
 
   #ownLeases(): Lease[] {
@@ -145,6 +150,7 @@ export class Leadership implements Reader {
     const sitting = !this.services.namespaces && this.#own.some((lease) => lease.held);
     this.#cede(new Set(sitting ? rivals.map(({ namespace }) => namespace) : []));
     const [rival] = sitting ? [] : rivals;
+    if (rival) this.#overlapped = true;
     return (
       rival && `${rival.holder} holds the Lease ${rival.namespace}/${this.#name}, whose scope overlaps ours.`
     );
