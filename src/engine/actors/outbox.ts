@@ -89,7 +89,8 @@ export class Outbox implements Job {
   #sendable(due: NamedEffect[]): NamedEffect[] {
     const { services } = this.actor.population;
     if (this.actor.paused) return [];
-    return this.#mayWrite() ? due : due.filter(({ effect }) => services.role === "dry-run" && isRead(effect));
+    // A standby reads when it is elected. The other roles never will be, and their actors must still end.
+    return this.#mayWrite() ? due : due.filter(({ effect }) => services.role !== "elected" && isRead(effect));
   }
 
   #queue(due: NamedEffect[], priority?: Priority): void {
