@@ -11,6 +11,7 @@ import "./fleet.css";
 
 export function FleetPage({ fleet, filters }: { fleet: Fleet; filters: Params }): ReactNode {
   const { machines, stuck, causes, recent, health } = fleet;
+  const idle = machines.filter(({ total }) => total === 0).map(({ name }) => name);
   return (
     <>
       <title>{stuck > 0 ? `(${stuck}) Watchkeeper` : "Watchkeeper"}</title>
@@ -19,11 +20,16 @@ export function FleetPage({ fleet, filters }: { fleet: Fleet; filters: Params })
           {warning}
         </Banner>
       ))}
-      <h1>{headline(fleet)}</h1>
+      <div className="headline">
+        <h1>{headline(fleet)}</h1>
+        {idle.length > 0 && <span className="muted">Nothing to manage for {idle.join(", ")}</span>}
+      </div>
       <div className="machines">
-        {machines.map((machine) => (
-          <MachineCard key={machine.name} {...machine} />
-        ))}
+        {machines
+          .filter(({ total }) => total > 0)
+          .map((machine) => (
+            <MachineCard key={machine.name} {...machine} />
+          ))}
       </div>
       <div className="columns">
         <div className="stack">

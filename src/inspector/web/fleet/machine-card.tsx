@@ -23,7 +23,6 @@ export function MachineCard({ name, total, states }: Fleet["machines"][number]):
           <span className="push">{count.toLocaleString()}</span>
         </a>
       ))}
-      {total === 0 && <span className="muted count">Nothing to manage</span>}
     </section>
   );
 }
