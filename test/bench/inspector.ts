@@ -36,7 +36,7 @@ async function populate(cluster, state: string) {
 }
 
 async function time(action: () => Promise<unknown>, repeats: number, prepare = async () => {}) {
-  const times = [];
+  const [times, before] = [[], process.cpuUsage()];
   for (let i = 0; i < repeats; i++) {
     await prepare();
     const began = performance.now();
@@ -44,7 +44,9 @@ async function time(action: () => Promise<unknown>, repeats: number, prepare = a
     times.push(Math.round(performance.now() - began));
   }
   times.sort((a, b) => a - b);
-  return { "median ms": times[repeats >> 1], "worst ms": times.at(-1) };
+  const { user, system } = process.cpuUsage(before);
+  const cpu = Math.round((user + system) / 1000 / repeats);
+  return { "median ms": times[repeats >> 1], "worst ms": times.at(-1), "mean CPU ms in Node": cpu };
 }
 
 async function measure(subject, [one, busy], browser) {
