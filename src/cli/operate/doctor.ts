@@ -67,14 +67,15 @@ function checksOf(survey: Survey, workflow: Workflow, account: Account | undefin
   };
 }
 
-/** A managed kind must be served. One that only calls for keyed actors may come later. */
+/** A managed kind must be served, and so must the workflow's first. Others that call for keyed actors may come later. */
 function unusableKinds(cluster: Reads, { controllers }: Workflow, limited: boolean): Finding[] {
   const kinds = controllers.flatMap((controller) =>
     "manages" in controller
-      ? [{ kind: controller.manages.kind, needed: true }]
-      : (controller.keyed.from ?? []).map(({ source: { kind } }) => ({ kind, needed: false })),
+      ? [{ kind: controller.manages.kind, managed: true }]
+      : (controller.keyed.from ?? []).map(({ source: { kind } }) => ({ kind, managed: false })),
   );
-  return kinds.flatMap(({ kind, needed }): Finding[] => {
+  return kinds.flatMap(({ kind, managed }, i): Finding[] => {
+    const needed = managed || i === 0;
     const [resource, name] = [cluster.served(kind), describeKind(kind)];
     if (resource?.namespaced === false && limited)
       return [{ level: "problem", what: `${name} has no namespace.`, fix: "Drop --namespace." }];
@@ -103,6 +104,9 @@ function linesOf(subject: string, findings: Finding[]): string[] {
   ]);
 }
 
+/** Each thing is said once, and as a problem if it is one. */
 function distinct(findings: Finding[]): Finding[] {
-  return [...new Map(findings.map((finding) => [finding.what, finding])).values()];
+  const problems = new Set(findings.filter(({ level }) => level === "problem").map(({ what }) => what));
+  const kept = findings.filter(({ level, what }) => level === "problem" || !problems.has(what));
+  return [...new Map(kept.map((finding) => [finding.what, finding])).values()];
 }
