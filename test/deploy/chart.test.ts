@@ -91,7 +91,8 @@ describe.skipIf(!HELM && !process.env.CI)("with Helm", () => {
     const channel = await cluster.api.create(channelIn(namespace));
     await cluster.api.create(subscriptionIn(namespace, "one"));
     await expect.poll(() => entriesOf(cluster.api, channel)).toHaveLength(1);
-    expect(forbidden()).toEqual([]);
+    // Such a release is not granted the cluster's CRDs. The engine asks once, then polls discovery.
+    expect(forbidden().filter((request) => !request.endsWith("/customresourcedefinitions"))).toEqual([]);
 
     const account = `--service-account=${namespace}/watchkeeper`;
     const elsewhere = await execute(
