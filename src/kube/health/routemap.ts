@@ -12,11 +12,11 @@ function reportOf(object: unknown): unknown {
 /** A ConfigMap has no status, so one that is a routemap reports in an annotation. Any other merely exists. */
 export const configMap: Rule = (object) => {
   const report = reportOf(object);
-  const [phase, substate = stringAt(report, "reason") ?? ""] = stringAt(report, "state")?.split(".") ?? [];
+  const [phase, substate = ""] = [stringAt(report, "state"), stringAt(report, "reason")];
   const message = stringAt(report, "message") || `The routemap is ${phase} (${substate})`;
   if (phase === "ready") return verdict("ready", "Available", message);
   if (phase !== "pending") return exists();
-  return ["syncing", "applying"].includes(substate)
+  return substate === "syncing"
     ? verdict("progressing", "Reconciling", message)
     : verdict("degraded", "NotReady", message);
 };

@@ -101,9 +101,9 @@ const CASES = [
   ["conditions that are no list", custom({ conditions: "x" }), "ready/Exists"],
   ["a null status", custom(null), "ready/Exists"],
   ["no status where one always comes", custom({}), "progressing/AwaitingStatus", { statusExpected: "always" }],
-  ["a routemap that routes", routemap({ state: "ready.someVersions" }), "ready/Available"],
-  ["a routemap with no version", routemap({ state: "pending.noVersionAvailable" }), "degraded/NotReady"],
-  ["a routemap being applied", routemap({ state: "pending.applying" }), "progressing/Reconciling"],
+  ["a routemap that routes", routemap({ state: "ready", reason: "someVersions" }), "ready/Available"],
+  ["a routemap with no version", routemap({ state: "pending", reason: "noVersionAvailable" }), "degraded/NotReady"],
+  ["a routemap that waits for a watch", routemap({ state: "pending", reason: "syncing" }), "progressing/Reconciling"],
   ["a ConfigMap with a stray annotation", routemap("{"), "ready/Exists"],
 ] as const;
 
