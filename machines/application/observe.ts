@@ -9,7 +9,7 @@ import { memberMailbox, type Edit } from "./member/mailbox.ts";
 import type { Member } from "./members.ts";
 import type { Membership } from "./membership.ts";
 import { explain, type Explanation } from "./notices.ts";
-import { ownershipOf, type Ownership } from "./ownership.ts";
+import { ownedKindSchema, ownershipOf, type Ownership } from "./ownership.ts";
 import { readSettings, type Options, type Settings } from "./settings.ts";
 import type { Application, Status } from "./spec.ts";
 
@@ -18,7 +18,7 @@ const STATUS_INTERVAL_MS = 1000;
 
 export const memorySchema = z.object({
   /** Where to look for references that must be removed, once the spec no longer says. */
-  ownedKinds: z.array(z.object({ group: z.string(), kind: z.string() })),
+  ownedKinds: z.array(ownedKindSchema),
   reportedAt: z.number(),
 });
 export type Memory = z.infer<typeof memorySchema>;

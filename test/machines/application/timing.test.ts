@@ -13,7 +13,7 @@ const crd = {
 const EXPLICIT = { "kappnav.app.auto-create": "true" };
 
 async function scene(applications, manifests, prepare = ({ api }: EmbeddedCluster) => api.install(CRD)) {
-  const cluster = new EmbeddedCluster({ garbageCollector: true });
+  const cluster = new EmbeddedCluster();
   onTestFinished(() => cluster.stop());
   const { api, network } = cluster;
   await prepare(cluster);
@@ -275,6 +275,40 @@ describe("ownership", () => {
     );
     await cluster.settle();
     expect(writes("/services")).toEqual([]);
+  });
+
+  test("replaces a reference to an earlier Application of its name", async () => {
+    const ownerReferences = [
+      { apiVersion: owner().apiVersion, kind: "Application", name: "app", uid: "earlier", controller: false },
+    ];
+    const {
+      api,
+      objects: [app, member],
+    } = await scene(on, [owner(), service("s", { in: "app" }, { ownerReferences })]);
+    expect((await api.get(member)).metadata.ownerReferences).toMatchObject([{ uid: app.metadata.uid }]);
+  });
+
+  test("takes back an adoption that lands after its kind was unlisted, and then stops watching that kind", async () => {
+    const {
+      cluster,
+      api,
+      network,
+      objects: [app],
+      writes,
+    } = await scene(on, [owner()]);
+    network.intercept(async ({ path }) => {
+      if (path.endsWith("/services/s")) await new Promise((resolve) => cluster.clock.after(2000, resolve));
+    });
+    const member = await api.create(service("s", { in: "app" }));
+    await cluster.advance(500);
+    await api.patch(app, { spec: { componentKinds: null } });
+    await cluster.advance(130_000);
+    expect(writes("/services")).toHaveLength(2);
+    expect(await ownersOf(api, member)).toEqual([]);
+    const before = network.requests.length;
+    network.cutWatches("/services");
+    await cluster.advance(10_000);
+    expect(network.requests.slice(before).map(({ path }) => path)).toEqual([]);
   });
 
   test("releases nothing while a watch is failing", async () => {
