@@ -10,7 +10,6 @@ export interface Node extends Membership {
   parents: Node[];
   /** Every grade among all that it reaches. */
   grades: Set<Grade>;
-  reachesRoot: boolean;
 }
 
 export interface Graph {
@@ -29,7 +28,6 @@ export function walk(cluster: Reads, scope: Scope, settings: Settings): Graph {
       scope,
       parents: [],
       grades: new Set(),
-      reachesRoot: false,
     };
     nodes.set(id, node);
     return node;
@@ -39,11 +37,12 @@ export function walk(cluster: Reads, scope: Scope, settings: Settings): Graph {
   for (const node of nodes.values()) {
     for (const found of node.found) if (found.scope) nodeOf(found.scope).parents.push(node);
   }
+  const holders = new Map<Grade, Set<Node>>();
   for (const node of nodes.values()) {
     for (const grade of ownGrades(node))
-      climb(node, ({ grades }) => !grades.has(grade) && Boolean(grades.add(grade)));
+      holders.set(grade, (holders.get(grade) ?? new Set<Node>()).add(node));
   }
-  climb(root, (node) => !node.reachesRoot && (node.reachesRoot = true));
+  for (const [grade, own] of holders) for (const node of withAncestors(own)) node.grades.add(grade);
   return { root, nodes: [...nodes.values()], nodeOf };
 }
 
@@ -52,8 +51,8 @@ function ownGrades({ found, unreadable }: Node): Set<Grade> {
   return found.length === 0 || unreadable.length > 0 ? grades.add(UNKNOWN) : grades;
 }
 
-/** Marks a node and its ancestors. `mark` says whether the mark is new. */
-function climb(start: Node, mark: (node: Node) => boolean): void {
-  const waiting = [start];
-  for (const node of waiting) if (mark(node)) for (const parent of node.parents) waiting.push(parent);
+export function withAncestors(nodes: Iterable<Node>): Set<Node> {
+  const reached = new Set(nodes);
+  for (const { parents } of reached) for (const parent of parents) reached.add(parent);
+  return reached;
 }

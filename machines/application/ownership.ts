@@ -1,7 +1,7 @@
 // An owner reference lets the garbage collector delete a member, so every doubt here ends in "not owned".
 import { Unknown, type Meta, type OwnerReference, type Reads } from "watchkeeper";
 import { z } from "zod";
-import type { Graph } from "./graph.ts";
+import { withAncestors, type Graph } from "./graph.ts";
 import { APPLICATION, kindName, type GroupKind } from "./kinds.ts";
 import { dependents, type Member } from "./members.ts";
 import type { Found } from "./membership.ts";
@@ -50,11 +50,12 @@ export function ownershipOf(
   const { self, scope, addOwnerRef } = application;
   // While a kind is unreadable, members may be missing from the graph, and so may a cycle.
   const complete = graph.nodes.every(({ unreadable }) => unreadable.length === 0);
+  const ancestors = withAncestors([graph.root]);
   const isOwnable = ({ member, foreign, scope: nested }: Found): boolean =>
     !foreign &&
     !member.deleting &&
     member.owners.every(isApplication) &&
-    (!nested || (complete && !graph.nodeOf(nested).reachesRoot));
+    (!nested || (complete && !ancestors.has(graph.nodeOf(nested))));
   const ownable = addOwnerRef ? graph.root.found.filter(isOwnable) : [];
   const exact = ownable.flatMap(({ member, exact }) => (exact ? [member] : []));
   const wanted = new Set(exact.filter(({ labels }) => matchesCase(scope.selector, labels)));

@@ -85,6 +85,23 @@ describe("reporting", () => {
     expect([count, members.length, members.at(-1)]).toEqual(["510/511", 500, "web"]);
   });
 
+  test("the picture opens each Application of a cycle once", async () => {
+    const kinds = ["app.k8s.io/Application", "apps/Deployment"];
+    const { daemon } = await scene({}, [
+      application("a", kinds, { labels: { in: "b" } }),
+      application("b", kinds, { labels: { in: "a" } }),
+      { ...deployment("web", { in: "b" }), status: available(0) },
+    ]);
+    const { population, current } = [...daemon.engine.actors()].find(({ object }) => object.name === "a");
+    const leaves = [
+      { label: "Application default/a", children: undefined },
+      { label: "Deployment default/web", tone: "bad", note: "0 of 1 available" },
+    ];
+    expect(population.controller.picture(current.seen)).toMatchObject([
+      { roots: [{ tone: "bad", children: [{ label: "Application default/b", children: leaves }] }] },
+    ]);
+  });
+
   test("other conditions are kept, and a new message does not move the transition time", async () => {
     const theirs = { type: "Audited", status: "True" };
     const broken = (name) => ({ ...deployment(name, { in: "app" }), status: available(0) });
