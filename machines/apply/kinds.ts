@@ -1,7 +1,18 @@
-import { groupVersion, keyOf, keyText, stringAt, type Manifest, type KubeObject } from "watchkeeper";
+import {
+  groupVersion,
+  isFields,
+  keyOf,
+  keyText,
+  stringAt,
+  type Manifest,
+  type KubeObject,
+} from "watchkeeper";
 import { refOf } from "watchkeeper/kube";
 
 export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
+
+/** Metadata that an exported object has, and that only the server may set. */
+export const SERVERS_OWN = ["resourceVersion", "uid", "generation", "managedFields", "selfLink"];
 
 export type AnyObject = Manifest | KubeObject;
 
@@ -41,4 +52,13 @@ export function commaSeparated(text = ""): string[] {
     .split(",")
     .map((item) => item.trim())
     .filter(Boolean);
+}
+
+/** A copy in which no map, at any depth, has a member with this value. */
+export function without<T>(unwanted: null | undefined, value: T): T;
+export function without(unwanted: null | undefined, value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item: unknown) => without(unwanted, item));
+  if (!isFields(value)) return value;
+  const members = Object.entries(value).filter(([, member]) => member !== unwanted);
+  return Object.fromEntries(members.map(([key, member]) => [key, without(unwanted, member)]));
 }

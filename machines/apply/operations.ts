@@ -58,10 +58,7 @@ async function applyAll(run: Run, input: Input): Promise<void> {
   if (run.timedOut)
     await Promise.all(actors.filter(({ finished }) => !finished).map((actor) => actor.settle()));
   if (!set || !run.options.prune) return;
-  if (succeeded && !run.signal.aborted && !actors.some(({ fellShort }) => fellShort))
-    await prune(run, set, actors);
-  else if (succeeded && !actors.some(({ fellShort }) => fellShort))
-    await set.fail("Prune is withheld", undefined);
+  if (succeeded && !actors.some(({ fellShort }) => fellShort)) await prune(run, set, actors);
   else run.warn("Nothing is pruned, because not every object succeeded.");
 }
 

@@ -20,7 +20,7 @@ export async function playStages<A extends ObjectActor>(
     }
     run.report();
   }
-  return !run.signal.aborted;
+  return true;
 }
 
 export async function withhold(actors: ObjectActor[], withheld: string): Promise<void> {

@@ -1,8 +1,7 @@
 import { dig, fieldsAt, isFields, stringAt, UserError, type Manifest } from "watchkeeper";
-import { groupKind } from "../kinds.ts";
+import { groupKind, SERVERS_OWN } from "../kinds.ts";
 import { isWorkload } from "./order.ts";
 
-const SERVERS_OWN = ["resourceVersion", "uid", "generation", "managedFields", "selfLink"];
 const TEXT_MAPS: Record<string, string[]> = {
   ConfigMap: ["data", "binaryData"],
   Secret: ["data", "stringData"],

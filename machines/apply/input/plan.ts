@@ -85,8 +85,8 @@ function resolve(
         .filter(({ resources }) => resources.some((resource) => resource.kind === kind))
         .map((entry) => entry.version);
   if (!deleting && !offered.includes(version)) {
-    const cure = offered.length > 0 ? `it is served at ${offered.join(", ")}` : "is its CRD missing?";
-    return `there is no kind ${kind} in ${apiVersion}; ${cure}`;
+    const cure = offered.length > 0 ? `it is served at ${offered.join(", ")}` : guess(kind, catalog);
+    return `there is no kind "${kind}" in ${apiVersion}; ${cure}`;
   }
   const plural = stringAt(definition, "spec", "names", "plural") ?? "";
   const namespaced = definition
@@ -95,4 +95,12 @@ function resolve(
   const names = { group, version, apiVersion, kind, plural, shortNames: [] };
   const resource = { ...names, namespaced, verbs: [], subresources: [] };
   return { resource, served: found.state === "served", definition };
+}
+
+/** A kind of nearly that name, or of that name in another group. */
+function guess(kind: string, { groups }: Catalog): string {
+  const letters = kind.normalize("NFKC").replace(/\W/g, "").toLowerCase();
+  const resources = [...groups.values()].flat().flatMap((version) => version.resources);
+  const near = resources.find((resource) => resource.kind.toLowerCase() === letters);
+  return near ? `did you mean ${near.kind} in ${near.apiVersion}?` : "is its CRD missing?";
 }

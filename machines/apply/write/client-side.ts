@@ -1,7 +1,7 @@
-import { isFields, type Fields, type KubeObject, type Manifest } from "watchkeeper";
+import type { Fields, KubeObject, Manifest } from "watchkeeper";
 import { MERGE_PATCH } from "watchkeeper/kube";
 import { jsonMergePatch, strategicPatch, type Schema } from "watchkeeper/merge";
-import { stamped } from "../kinds.ts";
+import { stamped, without } from "../kinds.ts";
 import type { ApplyContext, ApplyFn, Written } from "./decorators.ts";
 import { appliedBefore, recorded, withSharedFields } from "./record.ts";
 import { outcomeOf, readAgainIfGone, send } from "./send.ts";
@@ -15,7 +15,8 @@ export const createOrPatch: ApplyFn = (object, context) =>
 /** POSTs the manifest with its record. */
 export async function create(object: Manifest, context: ApplyContext): Promise<Written> {
   const manifest = await recorded(object, undefined, context.schema, context.warn);
-  const body = withoutNulls(stamped(manifest, "annotations", context.marks));
+  // On a create, the server would store "" for a null in a map of strings.
+  const body = without(null, stamped(manifest, "annotations", context.marks));
   return { outcome: "created", object: await send(context, object, body) };
 }
 
@@ -39,12 +40,4 @@ export async function patchFor(
   const old = appliedBefore(live, schema, warn);
   const wanted = withSharedFields(await recorded(object, live, async () => schema, warn), old);
   return schema ? strategicPatch({ old, wanted, live }, schema) : jsonMergePatch({ old, wanted, live });
-}
-
-/** On a create, the server would store "" for a null in a map of strings. */
-export function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isFields(value)) return value;
-  const members = Object.entries(value).filter(([, member]) => member !== null);
-  return Object.fromEntries(members.map(([key, member]) => [key, withoutNulls(member)]));
 }

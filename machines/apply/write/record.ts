@@ -1,6 +1,6 @@
 import { canonicalJson, dig, fieldsAt, type Fields, type Manifest } from "watchkeeper";
 import { keysOf, unite, type Schema } from "watchkeeper/merge";
-import { annotation, CRD, groupKind, stamped, type AnyObject } from "../kinds.ts";
+import { annotation, CRD, groupKind, SERVERS_OWN, stamped, without, type AnyObject } from "../kinds.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 export const APPLIED_KEYS = "watchkeeper.dev/applied-keys";
@@ -42,7 +42,7 @@ export async function recorded(
   schema: () => Promise<Schema | undefined>,
   warn: Warn,
 ): Promise<Manifest> {
-  const manifest = stamped(folded(object), "annotations", NO_RECORDS);
+  const manifest = stamped(folded(without(undefined, object)), "annotations", NO_RECORDS);
   const others = {
     ...fieldsAt(live, "metadata", "annotations"),
     ...fieldsAt(manifest, "metadata", "annotations"),
@@ -80,6 +80,8 @@ export function appliedBefore(live: AnyObject, schema: Schema | undefined, warn:
   const records = present.map((key) => {
     const record = parsed(annotation(live, key) ?? "");
     if (!record) warn(`Its annotation ${key} is not valid JSON, and is ignored.`);
+    // kubectl records these from an exported object, and the server refuses a patch that removes them.
+    for (const field of SERVERS_OWN) delete fieldsAt(record, "metadata")?.[field];
     return record && groupKind(live) === "Secret" ? foldStringData(record) : record;
   });
   const themselves = { metadata: { annotations: Object.fromEntries(present.map((key) => [key, 0])) } };

@@ -94,6 +94,7 @@ describe("input", () => {
         configMap("elsewhere", {}, { namespace: "other" }),
         configMap("loop", {}, after("loop")),
         configMap("orphan", {}, after("absent")),
+        object("extensions/v1beta1", "deployment", "d"),
         configMap("fine"),
       ]),
       "notes.txt": "{{",
@@ -102,7 +103,8 @@ describe("input", () => {
       const { code, stderr } = await command(["apply", "-n", "default", "-f", folder, "-f", "missing.yaml"]);
       expect(code).toBe(2);
       for (const problem of [
-        "10 problems",
+        "11 problems",
+        "did you mean Deployment in apps/v1?",
         /a.yaml:1 \(document 1\): data.enabled is not a string; quote it/,
         /a.yaml:8: the object has no apiVersion/,
         /a.yaml:10 .*differs from its copy at .*a.yaml:1 /,

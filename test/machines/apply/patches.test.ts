@@ -65,6 +65,19 @@ describe("the record", () => {
   });
 });
 
+test("a member that is undefined is removed, and what the server owns is not, even if kubectl recorded it", async () => {
+  const old = widget("w", { a: 1 }, { uid: "u", resourceVersion: "1" });
+  const live = widget(
+    "w",
+    { a: 1 },
+    { ...old.metadata, annotations: { [LAST_APPLIED]: JSON.stringify(old) } },
+  );
+  expect(await patchFor(widget("w", { a: undefined }), live, undefined, ignore)).toStrictEqual({
+    metadata: { annotations: { [LAST_APPLIED]: expect.any(String) } },
+    spec: { a: null },
+  });
+});
+
 test("a set's id follows the ApplySet convention", () => {
   expect(idOfSet(parentOf("configmaps/shop", "default"))).toBe(
     "applyset-eJnHvE2GWb1x7cuOigFbmWy6kz3rLjS9N8VMrZGS2Os-v1",
