@@ -31,9 +31,9 @@ export interface GrpcServer {
 
 /** Speaks plaintext gRPC on the connections that it is given. */
 export function createGrpcServer(service: AbnService): GrpcServer {
+  // Leave channelz on: `forceShutdown` ends only the sessions that it tracks.
   const server = new Server({
     "grpc.max_receive_message_length": LONGEST_REQUEST_BYTES,
-    "grpc.enable_channelz": 0,
   });
   const definition = fromJSON({ nested: { main: { nested: MESSAGES } } })["main.ABN"];
   if (!definition || "format" in definition) throw new Error("main.ABN is not a service");

@@ -133,8 +133,8 @@ test.runIf(hasCorpus)(
         expect((await api.get(object))!.spec, release).toEqual(object.spec);
         compared++;
       }
-      for (const workload of workloads.slice(Number(mirror)))
-        expect((await api.get(workload))!.metadata.finalizers, release).toEqual([FINALIZER]);
+      for (const workload of workloads)
+        await eventually(async () => (await api.get(workload))!.metadata.finalizers?.includes(FINALIZER));
 
       const all = [...objects, ...rows.slice(0, 1).map(({ object }) => object)];
       await api.delete(shop.configMap(name));
