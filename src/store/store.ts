@@ -8,6 +8,7 @@ import { actorRecord, actorRow, stepRecord, stepRow, type ActorRow, type StepRow
 import type { Database } from "./sqlite.ts";
 
 const COMMIT_DELAY_MS = 100;
+const RETRY_MS = 5000;
 const STEPS_PER_ACTOR = 500;
 /** History is cut back to its bounds each time this many rows have been added. */
 const PRUNE_EVERY = 1000;
@@ -96,7 +97,7 @@ export class Store {
   }
 
   commitIfUrgent(): void {
-    if (this.#urgent) this.commit();
+    if (this.#urgent && !this.problem) this.commit();
   }
 
   /** Never throws: the cluster is the truth, so a failing disk must not stop the controllers. */
@@ -113,11 +114,13 @@ export class Store {
     } catch (error) {
       if (!this.problem) this.#options.log.error("cannot write the state file", { error: messageOf(error) });
       this.problem = messageOf(error);
+      this.#cancelCommit = this.#options.clock.after(RETRY_MS, () => this.commit());
     }
   }
 
   close(): void {
     this.commit();
+    this.#cancelCommit?.();
     this.#file.close();
   }
 

@@ -37,6 +37,13 @@ test("an error gives file, line and column, and none of the text", () => {
   expect(() => readYaml("a: 1\npassword: hunter2: x\n", "f.yaml")).toThrow(/^f\.yaml:2:\d+: (?!.*hunter2)/s);
 });
 
+test.for(["*hunter2", "!hunter2 x", "!hunter2!x y", "!hunter2{ x"])(
+  "an error does not quote the password %s",
+  (text) => {
+    expect(() => readYaml(`password: ${text}\n`, "f")).toThrow(/^f:\d(?!.*hunter2)/s);
+  },
+);
+
 test("each document knows its number and line", () => {
   expect(readYaml("a: 1\n---\n---\n# note\nb: 2\n", "f")).toEqual([
     { value: { a: 1 }, number: 1, line: 1 },

@@ -18,6 +18,8 @@ import { project, withObstacle, type Verdict } from "./projection.ts";
 
 /** How long a change counts as fresh, and so lets the work that it causes overtake a backlog. */
 const FRESH_MS = 1000;
+/** How often a controller that throws is shown the same outcomes. */
+const REPLAYS = 3;
 
 /**
  * The loop for one object: observe, send the observation to the chart, queue what its state invokes, and observe
@@ -54,7 +56,9 @@ export class Actor implements Reader, Observer {
     this.uid = record.uid;
     this.paused = record.paused ?? false;
     this.restoring = stored && record.retired === undefined;
-    this.memory = population.memoryFrom(record.memory);
+    const memory = population.memoryFrom(record.memory);
+    // A retired actor was not there to be told of a failover.
+    this.memory = record.retired === undefined ? memory : population.afterFailover(memory);
     this.journal = new Journal(this, record, stored);
     this.outbox = new Outbox(this, record.ledger);
     const known = population.controller.chart.declared(record.state) !== undefined;
@@ -187,6 +191,8 @@ export class Actor implements Reader, Observer {
     this.#position.send({ type: error instanceof Unknown ? "unknown" : "faulted" });
     if (error instanceof Unknown) return { reason: error.message };
     pass.passed(pass.now + backoff(++this.#faults, services.clock.random()));
+    // The outcomes may be what it throws on, and nothing else would ever take them away.
+    if (this.#faults >= REPLAYS) this.outbox.outcomes = [];
     const stack = error instanceof Error ? error.stack : String(error);
     if (this.#faults === 1)
       services.log.error("controller threw", {

@@ -89,11 +89,15 @@ export class Population implements Reader, Observer {
     }
   }
 
+  afterFailover(remembered: unknown): unknown {
+    const { memory } = this.controller;
+    return memory?.afterFailover?.(remembered) ?? memory?.initial;
+  }
+
   /** Another process has led, so what actors remember of their own writes may be out of date. */
   forget(): void {
-    const { memory } = this.controller;
     for (const actor of this.actors.values()) {
-      actor.memory = memory?.afterFailover?.(actor.memory) ?? memory?.initial;
+      actor.memory = this.afterFailover(actor.memory);
       actor.outbox.outcomes = [];
       actor.outbox.ledger.waive();
       actor.journal.remember(actor.memory);

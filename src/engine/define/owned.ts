@@ -92,7 +92,9 @@ function difference(owner: Meta, manifest: Manifest, found: Found | undefined): 
   if (!found) return { reason: `${name} does not exist yet.`, write };
   if (found.child?.owner !== owner.uid) return { reason: `${name} exists, and is not this ${owner.kind}'s.` };
   if (found.deleting) return { reason: `${name} is being deleted.` };
-  const [now, last] = [manifest, found.child.content].map((of) => dig(of, "metadata", "annotations", APPLIED));
+  const [now, last] = [manifest, found.child.content].map((of) =>
+    dig(of, "metadata", "annotations", APPLIED),
+  );
   if (now !== last) return { reason: `${name} is out of date.`, write };
   const path = driftOf(
     { ...manifest, metadata: marksOf(manifest.metadata) },

@@ -193,7 +193,10 @@ export class Leadership implements Reader {
       const old = this.#shared ?? new Map<string, Lease>();
       const wanted = (this.workflow.sharedLeases?.(reading) ?? []).map((terms) => {
         const label = `${terms.namespace}/${terms.name}`;
-        return [label, old.get(label) ?? new Lease(this.services, terms, this)] as const;
+        const taken = (before: Claim | undefined): void => {
+          if (before?.holder !== terms.holder) this.listener.interrupted();
+        };
+        return [label, old.get(label) ?? new Lease(this.services, terms, this, taken)] as const;
       });
       this.#shared = new Map(wanted);
       for (const [label, lease] of old) if (!this.#shared.has(label)) void lease.resign(false);

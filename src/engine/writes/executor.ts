@@ -85,11 +85,13 @@ export class Executor {
         : { result: "gone", status: 404 };
     }
     try {
+      // The cache updates a stamp in place.
+      const before = typeof seen === "object" ? seen.resourceVersion : undefined;
       const { status, body } = await this.#write(effect, resource, seen, timeoutMs);
       const object = isKubeObject(body) ? body : undefined;
       if (typeof seen === "object" && (!object || isFinalized(object))) this.cache.forget(resource, seen);
       else if (object) this.cache.accept(resource, object);
-      const changed = typeof seen !== "object" || object?.metadata.resourceVersion !== seen.resourceVersion;
+      const changed = before === undefined || object?.metadata.resourceVersion !== before;
       return { result: "done", status, object, changed };
     } catch (error) {
       // These say that our view was stale, or leave open whether the write landed.

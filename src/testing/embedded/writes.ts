@@ -127,7 +127,8 @@ export class Writes {
   }
 
   #collect(kind: Kind, { metadata: { namespace, name, ownerReferences } }: KubeObject): void {
-    const orphan = ownerReferences?.every(({ uid }) => this.#removed.has(uid)) && this.storage.get(kind, namespace, name);
+    const orphan =
+      ownerReferences?.every(({ uid }) => this.#removed.has(uid)) && this.storage.get(kind, namespace, name);
     if (orphan) this.delete(orphan, {});
   }
 
