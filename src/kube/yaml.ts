@@ -6,6 +6,12 @@ import { kubernetesSchema } from "./yaml-schema.ts";
 
 const MAX_DEPTH = 200;
 const MAX_NODES = 1_000_000;
+/** What pasted text often holds, and the parser's own reason does not name. */
+const LIKELY_CAUSES: [RegExp, string][] = [
+  [/^```/m, "remove the Markdown fence (```)"],
+  [/^ *\u00a0|:\u00a0/m, "a no-break space (U+00A0) stands where a space should"],
+  [/^ *\/\//m, "comments start with #, not //"],
+];
 
 export class YamlError extends UserError {
   constructor(file: string, problem: string, line?: number, column?: number) {
@@ -74,9 +80,17 @@ function parse(text: string, file: string, documentLines: number[]): unknown[] {
     return loadAll(text, null, options);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    // Not `error.message`: it quotes the text around the fault, which may be a Secret.
-    throw new YamlError(file, error.reason, error.mark.line + 1, error.mark.column + 1);
+    throw new YamlError(file, problemOf(error, text), error.mark.line + 1, error.mark.column + 1);
   }
+}
+
+/** Never `error.message`, nor a reason that quotes the text: it may be a Secret. */
+function problemOf({ reason, mark }: YAMLException, text: string): string {
+  if (/alias|anchor|\btag\b/.test(reason))
+    return "an alias or tag is unknown or malformed; quote a value that starts with *, & or !";
+  const soFar = text.split("\n", mark.line + 1).join("\n");
+  const hint = LIKELY_CAUSES.find(([sign]) => sign.test(soFar))?.[1];
+  return hint ? `${reason}; ${hint}` : reason;
 }
 
 /** Aliases share one object, so a small file can stand for a vast or endless one. */

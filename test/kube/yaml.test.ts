@@ -57,3 +57,13 @@ test("an alias bomb and deep nesting are refused", () => {
   expect(() => readYaml("[".repeat(100_000), "f")).toThrow(/nested over 200 deep/);
   expect(readYaml("[".repeat(190) + "]".repeat(190), "f")).toHaveLength(1);
 });
+
+test.for([
+  ["```yaml\na: 1\n```", /Markdown fence/],
+  ["a:\u00a0b\nc: d", /no-break space/],
+  ['// settings\n{\n  "a": 1\n}', /not \/\//],
+  ["password: *hunter2", /^(?!.*hunter2).*quote/],
+  ["password: !hunter2", /^(?!.*hunter2).*quote/],
+] as const)("an error names the cause and no value: %j", ([text, problem]) => {
+  expect(() => readYaml(text, "file")).toThrow(problem);
+});
