@@ -39,6 +39,9 @@ test.for(Object.keys(charts))(
     expect([...boxes.keys()].sort()).toEqual(states.map((state) => state.name).sort());
     expect(arrows).toHaveLength(transitions.filter(({ from }) => from).length);
 
+    const onRungs = phases.flatMap(({ rungs }) => rungs.filter(({ direct }) => direct));
+    expect(onRungs.filter(({ transition }) => boxes.get(transition.to).entered)).toEqual([]);
+
     const overlap = (a, b) =>
       a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
     for (const level of [phases, inner]) {

@@ -21,7 +21,10 @@ export function scratchFile(name = "state.db") {
 }
 
 /** The jobs machines on an embedded cluster, with the inspector on loopback. */
-export async function inspectJobs(objects, { env = {}, role = "leader", prepare = async (_cluster) => {} } = {}) {
+export async function inspectJobs(
+  objects,
+  { env = {}, role = "leader", prepare = async (_cluster) => {} } = {},
+) {
   const state = scratchFile();
   const cluster = new EmbeddedCluster();
   onTestFinished(() => cluster.stop());

@@ -56,7 +56,10 @@ export function layOutPhase(phase: State, outline: Outline): PhaseBox {
     children.filter((state) => !ladders.includes(state)).map((state) => [state.name, state]),
   );
   const guards = ladders.flatMap(from);
-  const loose = [...unplaced.values()].filter(({ name }) => !guards.some(({ to }) => to === name));
+  // A state that an event leads to has that event's name where a rung's label would be.
+  const loose = [...unplaced.values()].filter(
+    (state) => eventsInto(state, outline) !== "" || !guards.some(({ to }) => to === state.name),
+  );
 
   const labels = [...guards.map(({ label }) => label), ...loose.map((state) => eventsInto(state, outline))];
   const column = PADDING + (widest(labels) > 0 ? 2 * INDENT + widest(labels) + ARROW : INDENT);
