@@ -13,7 +13,7 @@ test(
     const folder = mkdtempSync(join(tmpdir(), "demo-"));
     const env = { ...process.env, TMPDIR: folder, KUBECONFIG: join(folder, "absent") };
     const { stdout } = await promisify(execFile)(process.execPath, [CLI, "demo", "--exit"], { env });
-    expect(stdout).toMatch(/→ pending.*→ ready.*→ finalizing.*→ deleted.*Every step held/s);
+    expect(stdout).toMatch(/→ pending.*→ ready.*→ finalizing.*→ deleted.*SIGKILL.*Every step held/s);
     expect(readdirSync(folder)).toEqual([]);
     rmSync(folder, { recursive: true });
   },

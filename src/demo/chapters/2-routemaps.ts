@@ -1,11 +1,7 @@
-import { dig, listAt } from "../../json/narrow.ts";
 import type { Ref } from "../../kube/objects.ts";
 import { eventually } from "../../testing/eventually.ts";
+import { blue, green, route, routemap, routeWeights, setAvailable } from "../shop.ts";
 import type { Chapter, Stage } from "../tour.ts";
-
-const route = { apiVersion: "networking.istio.io/v1beta1", kind: "VirtualService", name: "shop" };
-const deployment = (name: string): Ref => ({ apiVersion: "apps/v1", kind: "Deployment", name });
-const [blue, green] = [deployment("shop-blue"), deployment("shop-green")];
 
 const strSpec = `versions:
 - {weight: 90, resources: [{gvrShort: deploy, name: ${blue.name}}]}
@@ -29,8 +25,6 @@ routingTemplates:
 
 async function play(stage: Stage): Promise<void> {
   const { api } = stage;
-  const setAvailable = (target: Ref, status: "True" | "False"): Promise<unknown> =>
-    api.patchStatus(target, { conditions: [{ type: "Available", status }] });
   const setWeight = (target: Ref, weight: string): Promise<unknown> =>
     api.patch(target, { metadata: { annotations: { "iter8.tools/weight": weight } } });
   async function deploy(target: Ref): Promise<void> {
@@ -39,29 +33,18 @@ async function play(stage: Stage): Promise<void> {
     const template = { metadata: { labels: { name } }, spec: { containers } };
     const metadata = { name, labels: { "iter8.tools/watch": "true" } };
     await api.create({ apiVersion, kind, metadata, spec: { selector: { matchLabels: { name } }, template } });
-    await setAvailable(target, "True");
+    await setAvailable(api, target, "True");
   }
   async function expectRoute(weights: string, state: string): Promise<void> {
-    await eventually(async () => {
-      const [http] = listAt(await api.get(route), "spec", "http");
-      return (
-        listAt(http, "route")
-          .map((destination) => dig(destination, "weight"))
-          .join("/") === weights
-      );
-    });
+    await eventually(async () => (await routeWeights(api)) === weights);
     await stage.expect("routemap", "shop", state);
   }
 
   await stage.step("A routemap lists a blue and a green version. Only blue is deployed.", async () => {
     await deploy(blue);
     const labels = { "iter8.tools/kind": "routemap", "iter8.tools/version": "v1.1" };
-    await api.create({
-      apiVersion: "v1",
-      kind: "ConfigMap",
-      metadata: { name: "shop", labels },
-      data: { strSpec },
-    });
+    const { apiVersion, kind, name } = routemap;
+    await api.create({ apiVersion, kind, metadata: { name, labels }, data: { strSpec } });
     await expectRoute("90/0", "ready.someVersions");
   });
   await stage.step("Green becomes available, and the VirtualService gives it a tenth.", async () => {
@@ -73,9 +56,9 @@ async function play(stage: Stage): Promise<void> {
     await expectRoute("20/80", "ready.allVersions");
   });
   await stage.step("Green fails, and leaves the route until it recovers.", async () => {
-    await setAvailable(green, "False");
+    await setAvailable(api, green, "False");
     await expectRoute("20/0", "ready.someVersions");
-    await setAvailable(green, "True");
+    await setAvailable(api, green, "True");
     await expectRoute("20/80", "ready.allVersions");
   });
   await stage.step("Blue is deleted. A finalizer keeps it until its traffic has left.", async () => {
@@ -86,7 +69,7 @@ async function play(stage: Stage): Promise<void> {
 }
 
 export default {
-  title: "Iter8 routemaps",
+  title: "It shifts its traffic to a new version (routemap)",
   machine: "routemap",
   manifests: ["examples/crds/routing.yaml"],
   play,

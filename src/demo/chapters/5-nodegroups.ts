@@ -58,7 +58,7 @@ async function play(stage: Stage): Promise<void> {
 }
 
 export default {
-  title: "Deckhouse NodeGroups",
+  title: "It gets more nodes (nodegroup)",
   machine: "nodegroup",
   manifests: ["examples/crds/nodegroups.yaml"],
   play,

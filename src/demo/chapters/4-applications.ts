@@ -1,18 +1,29 @@
+import { dig } from "../../json/narrow.ts";
 import type { Manifest } from "../../kube/objects.ts";
 import { eventually } from "../../testing/eventually.ts";
+import { billing, routemap } from "../shop.ts";
 import type { Chapter, Stage } from "../tour.ts";
 
-function application(name: string, labels: object, group: string, kind: string): Manifest {
+function application(name: string, labels: object, ...kinds: [group: string, kind: string][]): Manifest {
   return {
     apiVersion: "app.k8s.io/v1beta1",
     kind: "Application",
     metadata: { name, labels },
-    spec: { selector: { matchLabels: { in: name } }, componentKinds: [{ group, kind }] },
+    spec: {
+      selector: { matchLabels: { in: name } },
+      componentKinds: kinds.map(([group, kind]) => ({ group, kind })),
+    },
   };
 }
 
-const store = application("store", {}, "app.k8s.io", "Application");
-const checkout = application("checkout", { in: "store" }, "apps", "Deployment");
+const store = application(
+  "store",
+  {},
+  ["app.k8s.io", "Application"],
+  ["", routemap.kind],
+  ["messaging.knative.dev", billing.kind],
+);
+const checkout = application("checkout", { in: "store" }, ["apps", "Deployment"]);
 const pods = { run: "payments" };
 const payments: Manifest = {
   apiVersion: "apps/v1",
@@ -67,10 +78,19 @@ async function play(stage: Stage): Promise<void> {
     await reportAvailable(1);
     await expectBoth("ready", "Normal");
   });
+  await stage.step(
+    "The routemap and the Subscription join too: one tree for workloads, routing and events.",
+    async () => {
+      for (const member of [routemap, billing])
+        await api.patch(member, { metadata: { labels: { in: "store" } } });
+      await eventually(async () => dig(await api.get(store), "status", "componentsReady") === "3/3");
+      await stage.expect("application", "store", "ready");
+    },
+  );
 }
 
 export default {
-  title: "Applications",
+  title: "Its health rolls up (application)",
   machine: "application",
   manifests: ["deploy/crds/application.yaml"],
   play,

@@ -74,8 +74,7 @@ async function play(stage: Stage): Promise<void> {
 }
 
 export default {
-  title: "Applying manifests",
+  title: "A shop installs its storefront (apply)",
   needsControlPlane: true,
-  manifests: [],
   play,
 } satisfies Chapter;

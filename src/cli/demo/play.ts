@@ -1,14 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { apply, diff, readInput } from "../../machines/apply/index.ts";
-import { loadChapters, type Stage } from "../demo/tour.ts";
-import { messageOf } from "../json/narrow.ts";
-import { silentLog } from "../log/log.ts";
-import { packageFile } from "../package.ts";
-import { eventually } from "../testing/eventually.ts";
-import { linesOf } from "./apply/print.ts";
-import { readConfig } from "./config.ts";
-import { startDaemon, type Daemon } from "./daemon.ts";
-import { openVenue, type Venue } from "./demo-venue.ts";
+import { apply, diff, readInput } from "../../../machines/apply/index.ts";
+import { loadChapters, type Stage } from "../../demo/tour.ts";
+import { messageOf } from "../../json/narrow.ts";
+import { packageFile } from "../../package.ts";
+import { eventually } from "../../testing/eventually.ts";
+import { linesOf } from "../apply/print.ts";
+import { asker, type Ask } from "../inspect/ask.ts";
+import { COMMAND, openVenue, type Venue } from "./venue.ts";
 
 /** Long enough to read a step and to see it in the inspector. */
 const PACE_MS = 3000;
@@ -20,39 +18,35 @@ export async function runDemo(
   { exit = false, embedded = false }: { exit?: boolean; embedded?: boolean },
   interrupted: Promise<void>,
 ): Promise<boolean> {
-  const all = await loadChapters();
   const venue = await openVenue(embedded);
-  const chapters = all.filter(({ needsControlPlane }) => venue.real || !needsControlPlane);
-  let daemon: Daemon | undefined;
   try {
+    const chapters = (await loadChapters()).filter(
+      ({ needsControlPlane }) => venue.real || !needsControlPlane,
+    );
     await install(
-      chapters.flatMap(({ manifests }) => manifests.map((path) => packageFile(path))),
+      chapters.flatMap(({ manifests = [] }) => manifests.map((path) => packageFile(path))),
       venue,
     );
     const machines = chapters.flatMap(({ machine }) => machine ?? []);
-    daemon = await startDaemon(readConfig({ machines, state: venue.state, listen: "127.0.0.1:0" }), {
-      log: silentLog,
-      connection: venue.connection,
-    });
-    console.log(`Watch the tour in the inspector: ${daemon.url}`);
+    const url = await venue.startDaemon(machines);
+    console.log(`Watch the tour in the inspector: ${url}`);
     if (!exit) await Promise.race([sleep(LEAD_IN_MS), interrupted]);
-    const stage = stageFor(daemon, venue.api, exit ? 0 : PACE_MS);
+    const stage = stageFor(venue, machines, await asker({ url, output: "json" }), exit ? 0 : PACE_MS);
     for (const chapter of chapters) {
       console.log(`\n${chapter.title}`);
       if (await Promise.race([chapter.play(stage), interrupted.then(() => true)])) return false;
     }
     console.log("\nEvery step held.");
     if (exit) return true;
-    console.log(`
-The cluster and the daemon stay up until you press Ctrl-C. In another terminal:${venue.commands.map((command) => `\n  ${command}`).join("")}
-  node ${packageFile("dist/src/cli/main.js")} status --url ${daemon.url}`);
+    console.log("\nThe cluster and the daemon stay up until you press Ctrl-C. In another terminal:");
+    for (const command of [...venue.commands, `node ${COMMAND} status --url ${url}`])
+      console.log(`  ${command}`);
     await interrupted;
     return true;
   } catch (error) {
     console.error(`The tour failed: ${messageOf(error)}`);
     return false;
   } finally {
-    await daemon?.stop();
     await venue.stop();
   }
 }
@@ -65,13 +59,12 @@ async function install(paths: string[], { real, api }: Venue): Promise<void> {
   if (stuck) throw new Error(`${stuck.source}: ${stuck.reason}`);
 }
 
-function stageFor({ engine }: Daemon, api: Stage["api"], paceMs: number): Stage {
-  const latest = new Map<string, { to: string; reason: string }>();
-  engine.listeners.add(({ population, object }, step) =>
-    latest.set(`${population.controller.name}/${object.name}`, step),
-  );
+function stageFor(venue: Venue, machines: string[], ask: Ask, paceMs: number): Stage {
+  const { api } = venue;
   return {
     api,
+    kill: () => venue.killDaemon(),
+    restart: () => venue.startDaemon(machines),
     async step(narration, act) {
       await sleep(paceMs);
       console.log(`  ${narration}`);
@@ -83,14 +76,15 @@ function stageFor({ engine }: Daemon, api: Stage["api"], paceMs: number): Stage 
       return results;
     },
     async expect(machine, name, state) {
-      const { to, reason } = await eventually(() => {
-        const step = latest.get(`${machine}/${name}`);
-        if (step && `${step.to}.`.startsWith(`${state}.`)) return step;
+      const actor = await eventually(async () => {
+        const [found] = (await ask("actors", { machine, name, show: "all" })).actors;
+        if (found && `${found.state}.`.startsWith(`${state}.`)) return found;
         throw new Error(
-          `${machine}/${name} is in ${step?.to ?? "no state"}, not ${state}. ${step?.reason ?? ""}`,
+          `${machine}/${name} is in ${found?.state ?? "no state"}, not ${state}. ${found?.reason ?? ""}`,
         );
       });
-      console.log(`    ${machine}/${name} → ${to}: ${reason}`);
+      console.log(`    ${machine}/${name} → ${actor.state}: ${actor.reason}`);
+      return actor;
     },
   };
 }

@@ -1,9 +1,9 @@
 import { dig, listAt } from "../../json/narrow.ts";
 import { eventually } from "../../testing/eventually.ts";
+import { channel } from "../shop.ts";
 import type { Chapter, Stage } from "../tour.ts";
 
-const apiVersion = "messaging.knative.dev/v1";
-const channel = { apiVersion, kind: "InMemoryChannel", name: "orders" };
+const { apiVersion } = channel;
 const service = { apiVersion: "v1", kind: "Service", name: "billing" };
 
 const subscription = (name: string, subscriber: object): Parameters<Stage["api"]["create"]>[0] => ({
@@ -66,7 +66,7 @@ async function play(stage: Stage): Promise<void> {
 }
 
 export default {
-  title: "Knative Subscriptions",
+  title: "Its orders reach billing (subscription)",
   machine: "subscription",
   manifests: ["examples/crds/messaging.yaml"],
   play,
