@@ -48,7 +48,7 @@ export function queryOf(ref: KindRef): KindQuery {
     : { group, version, name: ref.plural, by: "plural" };
 }
 
-/** `Deployment.apps/v1`, for messages. Different kinds give different texts. */
+/** `Deployment.apps/v1`, for messages. */
 export function describeKind(ref: KindRef): string {
   const { group, version, name } = queryOf(ref);
   return `${name}${group && `.${group}`}${version === undefined ? "" : `/${version}`}`;

@@ -19,6 +19,12 @@ interface Asked {
   answer: ApiResource | Unknown | undefined;
 }
 
+/** The description alone would not do: a user's `kind: Job.batch` would share its answer with the real Job. */
+function questionOf(ref: KindRef): string {
+  const { by, name, group } = queryOf(ref);
+  return `${by} ${name} ${group} ${describeKind(ref)}`;
+}
+
 /**
  * Discovery as a tracked read. "Not served" is said only from a discovery that began after the question, and is
  * checked again, with backoff and whenever a CRD changes, for as long as someone is reading it.
@@ -41,7 +47,7 @@ export class Kinds extends Topic {
   }
 
   read(ref: KindRef, edges: Edges): ApiResource | undefined {
-    const key = describeKind(ref);
+    const key = questionOf(ref);
     edges.add(this, key);
     const { answer } = this.#asked.get(key) ?? this.#ask(key, ref);
     if (answer instanceof Unknown) throw answer;
@@ -50,7 +56,7 @@ export class Kinds extends Topic {
 
   /** For a write, which may name a kind that nobody reads. */
   async resolve(ref: KindRef): Promise<ApiResource> {
-    const { answer } = this.#asked.get(describeKind(ref)) ?? {};
+    const { answer } = this.#asked.get(questionOf(ref)) ?? {};
     if (answer && !(answer instanceof Unknown)) return answer;
     let found = this.#catalog?.find(ref);
     if (found?.state !== "served") found = (this.#catalog = await discover(this.services.client)).find(ref);
@@ -60,7 +66,7 @@ export class Kinds extends Topic {
 
   /** The kinds that somebody reads and the cluster does not serve. */
   unserved(): string[] {
-    return [...this.#asked].filter(([, { answer }]) => !answer).map(([key]) => key);
+    return [...this.#asked.values()].filter(({ answer }) => !answer).map(({ ref }) => describeKind(ref));
   }
 
   refresh(): void {
@@ -76,7 +82,8 @@ export class Kinds extends Topic {
   }
 
   describe(key: string): Dependency {
-    return { label: `whether ${key} is served` };
+    const ref = this.#asked.get(key)?.ref;
+    return { label: `whether ${ref ? describeKind(ref) : "a kind"} is served` };
   }
 
   override released(key: string): void {
@@ -117,10 +124,11 @@ export class Kinds extends Topic {
       value instanceof Unknown ? value.message : value;
     if (sameJson(comparable(old), comparable(answer))) return;
     asked.answer = answer;
+    const kind = describeKind(asked.ref);
     if (answer instanceof Unknown)
-      this.services.log.warn("discovery failed", { kind: key, error: answer.message });
-    else if (!answer) this.services.log.warn("kind is not served; install its CRD to use it", { kind: key });
-    this.wake(key, { cause: `discovery of ${key}` });
+      this.services.log.warn("discovery failed", { kind, error: answer.message });
+    else if (!answer) this.services.log.warn("kind is not served; install its CRD to use it", { kind });
+    this.wake(key, { cause: `discovery of ${kind}` });
   }
 
   #follow(): void {

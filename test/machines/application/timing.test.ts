@@ -55,6 +55,17 @@ describe("reporting", () => {
     });
   });
 
+  test("a kind that is misspelt as another is printed hides that one from no other Application", async () => {
+    const { cluster, api } = await scene({}, [application("typo", ["/Job.batch"])]);
+    const [app] = await createAll(
+      api,
+      application("app", ["batch/Job"]),
+      of("batch/v1", "Job")("j", { in: "app" }),
+    );
+    await cluster.settle();
+    expect(await reportOf(api, app)).toMatchObject({ members: ["j"], Notice: undefined });
+  });
+
   test("a lone change is written at once, and a burst once a second", async () => {
     const {
       cluster,
