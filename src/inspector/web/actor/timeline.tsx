@@ -89,7 +89,7 @@ function StepItem({ step, before, chosen, choose }: StepProps): ReactNode {
 function Effect({ effect }: { effect: EffectRecord }): ReactNode {
   const { status, message, body, ms } = effect;
   const [open, setOpen] = useState(false);
-  const answered = status !== undefined && message === undefined ? "good" : "bad";
+  const answered = status && status < 300 && message === undefined ? "good" : "bad";
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary className="fact">
