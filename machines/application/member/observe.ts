@@ -19,6 +19,8 @@ import { memberMailbox, type Edit } from "./mailbox.ts";
 /** The actor outlives its last write by this long, to notice if another writer undoes it. */
 const LINGER_MS = 60_000;
 const FREE_REPEATS = 3;
+/** A missing right hits every member, so at the engine's pace the retries would flood the server and the log. */
+const FORBIDDEN_MS = 600_000;
 
 /**
  * The engine slows down only an identical write. These never are: a Deployment's annotations name its generation,
@@ -31,6 +33,8 @@ export const memorySchema = z.object({
   wroteAt: z.number().optional(),
   annotated: streakSchema,
   failed: streakSchema,
+  /** The last attempt to annotate, if it was forbidden. */
+  forbidden: z.object({ message: z.string(), at: z.number() }).optional(),
 });
 export type Memory = z.infer<typeof memorySchema>;
 
@@ -63,23 +67,19 @@ export function observe(key: ObjectKey, cluster: Cluster, before: Memory): Obser
   const edits = requests
     .filter(({ paused, body }) => !paused && sameJson(body.member, member))
     .map(({ body }) => body);
-  const { failed, annotated } = memory;
+  const { failed } = memory;
   for (const request of requests)
     if (failed && changesOwners(request.body)) cluster.answer(request, "refused");
 
   const wanted = edits.find(({ annotations }) => annotations)?.annotations;
-  const undone = wanted && annotated?.of === gistOf(wanted) && mustWait(cluster, annotated, FREE_REPEATS);
+  const delay = wanted && delayOf(wanted, cluster, memory);
   const refused = edits.some(changesOwners) && mustWait(cluster, failed, 0);
   return {
     observation: {
       target,
       ...planOwners(member.owners, refused ? [] : edits, cluster.outcomes),
-      annotations: undone ? undefined : wanted,
-      setback: refused
-        ? `Cannot change its owners: ${failed?.of}`
-        : undone
-          ? `Another writer keeps changing ${VALUE}.`
-          : undefined,
+      annotations: delay ? undefined : wanted,
+      setback: refused ? `Cannot change its owners: ${failed?.of}` : delay,
     },
     memory,
   };
@@ -94,6 +94,18 @@ const gistOf = (annotations: unknown): string =>
     .filter(([name]) => name.startsWith("kappnav."))
     .join();
 
+/** Why the annotations have to wait, if they do. */
+function delayOf(
+  wanted: Annotations,
+  cluster: Cluster,
+  { forbidden, annotated }: Memory,
+): string | undefined {
+  if (forbidden && !cluster.passed(forbidden.at + FORBIDDEN_MS))
+    return `Cannot annotate it: ${forbidden.message}`;
+  const undone = annotated?.of === gistOf(wanted) && mustWait(cluster, annotated, FREE_REPEATS);
+  return undone ? `Another writer keeps changing ${VALUE}.` : undefined;
+}
+
 function mustWait(cluster: Cluster, streak: Streak, free: number): boolean {
   return (
     streak !== undefined && streak.times > free && !cluster.passed(streak.at + backoff(streak.times - free))
@@ -103,10 +115,12 @@ function mustWait(cluster: Cluster, streak: Streak, free: number): boolean {
 function learn(memory: Memory, outcome: Outcome, at: number): Memory {
   const { name, effect, result } = outcome;
   if (name === "annotate") {
+    if (result === "failed" && outcome.status === 403)
+      return { ...memory, forbidden: { message: outcome.message, at } };
     if (result !== "done") return memory;
     const of = gistOf(dig(effect, "body", "metadata", "annotations"));
     const times = memory.annotated?.of === of ? memory.annotated.times + 1 : 1;
-    return { ...memory, wroteAt: at, annotated: { of, times, at } };
+    return { ...memory, wroteAt: at, annotated: { of, times, at }, forbidden: undefined };
   }
   if (result === "failed")
     return { ...memory, failed: { of: outcome.message, times: (memory.failed?.times ?? 0) + 1, at } };

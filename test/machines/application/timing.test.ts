@@ -133,6 +133,41 @@ describe("reporting", () => {
     expect(after.lastUpdateTime > before.lastUpdateTime).toBe(true);
   });
 
+  test("a list that hangs becomes an error once it times out, for only the Application that waits for it", async () => {
+    const { cluster, api, network } = await scene({}, []);
+    network.intercept(({ path }) => (path.endsWith("/secrets") ? new Promise(() => {}) : undefined));
+    const [slow, other] = await createAll(
+      api,
+      application("slow", ["/Secret"]),
+      application("other", ["/Service"]),
+    );
+    await cluster.advance(25_000);
+    expect((await api.get(slow)).status).toBeUndefined();
+    expect(await reportOf(api, other)).toMatchObject({ Error: "False/NoError" });
+    await cluster.advance(15_000);
+    expect(await reportOf(api, slow)).toMatchObject({ value: "Unknown", Error: "True/ErrorSeen" });
+  });
+
+  test("a ReplicaSet that has a controller is not annotated, and a translated flyover is removed", async () => {
+    const replicaSet = of("apps/v1", "ReplicaSet");
+    const ownerReferences = [
+      { apiVersion: "apps/v1", kind: "Deployment", name: "web", uid: "1", controller: true },
+    ];
+    const {
+      api,
+      objects: [inheriting, bare],
+    } = await scene({ annotateMembers: true }, [
+      replicaSet("inheriting", { in: "app" }, { ownerReferences }),
+      replicaSet("bare", { in: "app" }, { annotations: { "kappnav.status.flyover.nls": "[]" } }),
+      application("app", ["apps/ReplicaSet"]),
+    ]);
+    expect((await api.get(inheriting)).metadata.annotations).toBeUndefined();
+    expect((await api.get(bare)).metadata.annotations).toEqual({
+      [VALUE]: "Warning",
+      "kappnav.status.flyover": "NotObserved",
+    });
+  });
+
   test("a CRD without the status subresource costs one write", async () => {
     const dropSubresource = async ({ api }) => {
       await api.install(CRD);
@@ -226,6 +261,22 @@ describe("reporting", () => {
     expect([...woken]).toEqual(["b"]);
   });
 
+  test("a forbidden annotation is tried every ten minutes, and leaves the roll-up alone", async () => {
+    const manifests = [application("app", ["/Service"])];
+    const { cluster, api, network, daemon, writes } = await scene({ annotateMembers: true }, manifests);
+    const lift = network.intercept(({ path, isWrite }) =>
+      isWrite && path.includes("/services/") ? { status: 403 } : undefined,
+    );
+    const member = await api.create(service("s", { in: "app" }));
+    await cluster.advance(590_000);
+    expect(writes("/services")).toHaveLength(1);
+    expect(daemon.actor("member", "s").reason).toMatch(/^Cannot annotate it/);
+    expect(await reportOf(api, manifests[0])).toMatchObject({ value: "Normal" });
+    lift();
+    await cluster.advance(20_000);
+    expect((await api.get(member)).metadata.annotations[VALUE]).toBe("Normal");
+  });
+
   test("a writer that keeps undoing an annotation is answered ever more slowly", async () => {
     const {
       cluster,
@@ -284,6 +335,22 @@ describe("ownership", () => {
       ["inexact"],
     ]);
     expect((await reportOf(api, app)).messages).toMatch(/group: "": ConfigMap inexact.*case: Service upper/);
+  });
+
+  test("releases a nested Application once it reaches its owner", async () => {
+    const kinds = ["app.k8s.io/Application"];
+    const {
+      cluster,
+      api,
+      objects: [app, child],
+    } = await scene(on, [
+      owner(kinds),
+      application("child", kinds, { labels: { in: "app" }, addOwnerRef: true }),
+    ]);
+    expect(await ownersOf(api, child)).toEqual(["app"]);
+    await api.patch(app, { metadata: { labels: { in: "child" } } });
+    await cluster.settle();
+    expect([await ownersOf(api, app), await ownersOf(api, child)]).toEqual([[], []]);
   });
 
   test("never touches another tool's reference", async () => {
