@@ -119,7 +119,7 @@ describe.skipIf(!HELM && !process.env.CI)("with Helm", () => {
         expect(`${actors[0]?.state ?? "deleted"}.`, actors[0]?.reason).toContain(`${state}.`);
         return true;
       });
-    await Promise.all(chapters.map(({ play }) => play({ api, step: (_, act) => act(), expect: reaches })));
+    for (const { play } of chapters) await play({ api, step: (_, act) => act(), expect: reaches });
     expect(forbidden()).toEqual([]);
 
     const text = await metrics();
