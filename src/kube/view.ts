@@ -116,7 +116,11 @@ export function sameToReaders<T>(a: Entry<T>, b: Entry<T>): boolean {
 }
 
 /** The field managers that wrote last. Their times are in whole seconds, so there may be several. */
-function lastWriters({ metadata: { managedFields = [] } }: KubeObject): string[] {
-  const latest = managedFields.reduce((last, { time = "" }) => (time > last ? time : last), "");
+function lastWriters({ metadata: { managedFields = [], deletionTimestamp = "" } }: KubeObject): string[] {
+  // A deletion names no manager.
+  const latest = managedFields.reduce(
+    (last, { time = "" }) => (time > last ? time : last),
+    deletionTimestamp,
+  );
   return [...new Set(managedFields.filter(({ time }) => time === latest).map(({ manager = "" }) => manager))];
 }

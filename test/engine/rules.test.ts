@@ -183,7 +183,12 @@ describe("reading is subscribing", () => {
         to: "pending.copying",
         triggers: [{ cause: "created", object: { name: "in" } }],
       },
-      { from: "pending.copying", to: "ready", effects: [{ name: "copy", type: "apply", status: 201 }] },
+      {
+        from: "pending.copying",
+        to: "ready",
+        triggers: [],
+        effects: [{ name: "copy", type: "apply", status: 201 }],
+      },
     ]);
     await daemon.stop();
   });

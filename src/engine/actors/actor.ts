@@ -75,7 +75,9 @@ export class Actor implements Reader, Observer {
     const own = trigger.object?.name === this.object.name && trigger.object.kind === this.object.kind;
     const news = own || !this.#position.state.startsWith("pending");
     this.outbox.ledger.disturbed(trigger);
-    this.hurry(trigger, fresh && news && this.outbox.inFlight === 0);
+    // The echo of a write is no cause of anything: the step shows the write itself.
+    if (this.outbox.isWriting(trigger.object)) this.observeSoon();
+    else this.hurry(trigger, fresh && news && this.outbox.inFlight === 0);
   }
 
   hurry(trigger: Trigger, fresh: boolean): void {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sameJson } from "../../json/compare.ts";
 import { fingerprint } from "../../json/fingerprint.ts";
 import { describe, keyOf, type ObjectKey } from "../../kube/objects.ts";
 import type { Notice } from "../define/controller.ts";
@@ -24,11 +25,11 @@ export class Outbox implements Job {
   readonly ledger: Ledger;
   /** Effects that have ended and that no observation has seen yet. */
   outcomes: Outcome[] = [];
-  inFlight = 0;
   queued: Priority | undefined;
   /** Why a wanted write is not being sent. */
   obstacle: string | undefined;
   #due: NamedEffect[] = [];
+  #sending: NamedEffect[] = [];
   #notices: string[];
   #rehearsed = "";
 
@@ -39,6 +40,16 @@ export class Outbox implements Job {
     const { attempts, notices = [] } = (stored ? storedOutbox.safeParse(stored).data : undefined) ?? {};
     this.ledger = new Ledger(actor.population.services.clock, attempts);
     this.#notices = notices;
+  }
+
+  get inFlight(): number {
+    return this.#sending.length;
+  }
+
+  isWriting(object: ObjectKey | undefined): boolean {
+    return this.#sending.some(
+      ({ effect }) => effect.target && !isRead(effect) && sameJson(keyOf(effect.target), object),
+    );
   }
 
   stored(): z.infer<typeof storedOutbox> | undefined {
@@ -78,7 +89,7 @@ export class Outbox implements Job {
     const batch = this.#sendable(this.#due).slice(0, most);
     this.#queue([]);
     if (batch.length > 0) this.actor.population.services.store.commitIfUrgent();
-    this.inFlight = batch.length;
+    this.#sending = batch;
     return batch.map((effect) => this.#send(effect));
   }
 
@@ -111,7 +122,8 @@ export class Outbox implements Job {
     this.ledger.record(outcome);
     this.outcomes.push(outcome);
     this.actor.journal.attempted(effectRecord(outcome, Math.round(clock.monotonic() - began)));
-    if (--this.inFlight === 0) this.actor.observeSoon();
+    this.#sending = this.#sending.filter((other) => other.effect !== effect);
+    if (this.inFlight === 0) this.actor.observeSoon();
   }
 
   #rehearse(writes: NamedEffect[]): void {
