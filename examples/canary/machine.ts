@@ -52,7 +52,8 @@ export const chart = statechart<Observation>()
           },
           invalid: { reason: ({ self }) => self.problem },
           awaitingRoutemap: {
-            reason: ({ self }) => `The routemap ${self.spec?.routemap} is missing, or has not reported.`,
+            reason: ({ self }) =>
+              `The routemap ${self.spec?.routemap} is missing, or does not report on the candidate.`,
           },
           rollingBack: { invoke: { src: "rollBack" } },
           shifting: { invoke: { src: "setWeights" } },

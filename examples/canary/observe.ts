@@ -54,7 +54,7 @@ export interface Observation {
   percent: number;
   /** The Deployments whose weight is not this step's. */
   misweighted: { deployment: Meta; weight: number }[];
-  /** Absent until the routemap has reported. */
+  /** Absent while the routemap reports nothing of the candidate. */
   route?: { candidateAvailable: boolean; current: boolean };
   finished: boolean;
   waitOver: boolean;
@@ -75,8 +75,9 @@ export function observe(self: Managed<typeof spec>, cluster: Cluster): Observed<
     return deployment && deployment.weight !== String(weight) ? [{ deployment, weight }] : [];
   });
   const reported = cluster.get(routemaps, { namespace, name: routemap });
-  const route = reported && {
-    candidateAvailable: reported.versions[1]?.available === true,
+  // A routemap that cannot read the cluster reports no versions. That says nothing of the candidate's health.
+  const route = reported?.versions[1] && {
+    candidateAvailable: reported.versions[1].available,
     current: reported.state === "ready" && reported.weights.join() === `${100 - percent},${percent}`,
   };
   const waitOver =

@@ -55,6 +55,23 @@ test("a candidate that turns unhealthy is rolled back, and stays so until the sp
   expect(await weightsAfter(1)).toBe("90/10");
 });
 
+test("a routemap that cannot tell whether the candidate is available causes no rollback", async () => {
+  const { cluster, api, weightsAfter, state } = await setUp();
+  await weightsAfter(1);
+  const map = { apiVersion: "v1", kind: "ConfigMap", name: "shop" };
+  const { strSpec } = (await api.get(map))!.data as { strSpec: string };
+  const lift = cluster.network.intercept(({ path }) =>
+    path.endsWith("/virtualservices") ? { status: 403 } : undefined,
+  );
+  cluster.network.cutWatches("virtualservices");
+  const another = "{apiVersion: networking.istio.io/v1beta1, kind: VirtualService, metadata: {name: a}}";
+  await api.patch(map, { data: { strSpec: `${strSpec}  more: {gvrShort: vs, template: "${another}"}\n` } });
+  expect([await weightsAfter(1), state()]).toEqual(["95/5", "pending.awaitingRoutemap"]);
+  await api.patch(map, { data: { strSpec } });
+  lift();
+  expect(await weightsAfter(4)).toBe("75/25");
+});
+
 test("a wait does not start until its weights are on the route", async () => {
   const { cluster, weightsAfter, state } = await setUp();
   await weightsAfter(1);
