@@ -22,6 +22,8 @@ export const memorySchema = z.object({
   graces: z.record(z.string(), z.number()),
   outputs: z.array(recordSchema),
   protectingSince: z.number().optional(),
+  /** As last worked out. The A/B/n service answers from it, and so outlasts a watch that fails. */
+  split: z.array(z.object({ weight: z.number(), signature: z.string() })).optional(),
 });
 export type Memory = z.infer<typeof memorySchema>;
 
@@ -48,12 +50,16 @@ export function observe(
 ): Observed<Observation, Memory> {
   const { self, reported } = routemap;
   if (self.deleting) return observeGone(cluster, memory);
-  const given = config.clusterScoped ? routemap.spec : confined(routemap.spec, self.namespace);
-  const [spec, invalid] = typeof given === "string" ? [memory.lastValid, given] : [given];
+  // The remembered spec is checked too: it may date from before `clusterScoped` was turned off.
+  const checked = [routemap.spec, memory.lastValid].map((one) =>
+    config.clusterScoped ? one : one && confined(one, self.namespace),
+  );
+  const spec = checked.find((one) => typeof one === "object");
+  const invalid = typeof checked[0] === "string" ? checked[0] : undefined;
   const unrouted: Observation = { self, reported, invalid, versions: [] };
   if (!spec) {
     use(cluster, [], memory.routed, false);
-    return { observation: unrouted };
+    return { observation: unrouted, memory: { ...memory, split: undefined } };
   }
 
   const { members, graces } = inspect(spec, self.namespace, cluster, config, memory.graces);
@@ -77,9 +83,10 @@ export function observe(
     .find((member) => isUnprotected(member) && !refused.has(member));
   const protectingSince = exposed && (memory.protectingSince ?? cluster.now);
   const awaited = protectingSince && !cluster.passed(protectingSince + PATIENCE_MS) ? exposed.key : undefined;
+  const split = versions.map(({ weight, signature }) => ({ weight, signature }));
   return {
     observation: { ...unrouted, versions, ignoredWeights: ignoredWeights(spec, members), awaited, plan },
-    memory: { lastValid: spec, routed, graces, outputs: plan.records, protectingSince },
+    memory: { lastValid: spec, routed, graces, outputs: plan.records, protectingSince, split },
   };
 }
 

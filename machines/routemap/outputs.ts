@@ -1,4 +1,4 @@
-import { apply, byteOrder, describe, remove } from "watchkeeper";
+import { apply, byteOrder, describe, remove, sameJson, Unknown } from "watchkeeper";
 import type { Cluster, Effect, Manifest, Notice, Outcome, Ref } from "watchkeeper";
 import { MOST_STEPS, type Value } from "watchkeeper/go-template";
 import { z } from "zod";
@@ -20,6 +20,12 @@ import { CONFIG_MAP, routemaps, WATCH_LABEL, type Routemap, type Spec } from "./
 const MANAGER = "iter8-controller";
 /** Shared among a routemap's templates, so that having many buys no more time. */
 const STEPS_PER_ROUTEMAP = 2 * MOST_STEPS;
+/**
+ * A labelled output may be a version's resource too, so that applying it changes what its template gives.
+ * After a streak of changes it rests before each further one.
+ */
+const LONGEST_STREAK = 10;
+const REST_MS = 2000;
 
 const noteSchema = z.object({ record: recordSchema, print: z.string().optional() });
 
@@ -84,10 +90,13 @@ class Planner {
       this.#records.set(recordId(record), { ...record, undeletable: true });
     if (!print || outcome.result !== "done" || !outcome.object) return;
     const existing = selectExisting(outcome.object);
+    const { at = 0, streak = 0 } = this.#records.get(recordId(record)) ?? {};
+    const restless = existing.labelled && outcome.changed && this.cluster.now < at + 2 * REST_MS;
     this.#records.set(recordId(record), {
       ...record,
       receipt: receiptOf(print, existing),
       at: this.cluster.now,
+      streak: restless ? streak + 1 : undefined,
     });
     if (!outcome.changed || !outcome.effect.target) return;
     this.#plan.notices.push({
@@ -139,9 +148,12 @@ class Planner {
   }
 
   finish(): Plan {
-    if (this.#plan.routed) {
-      for (const [id, record] of this.#records)
-        if (!this.#claimed.has(id) && !this.#blank.has(record.template)) this.#prune(record);
+    for (const [id, record] of this.#plan.routed ? this.#records : []) {
+      if (this.#claimed.has(id) || this.#blank.has(record.template)) continue;
+      // The routemap may no longer use this type, so not being able to read it must not hold back the routes.
+      const unknown = this.cluster.attempt(() => this.#prune(record));
+      if (unknown instanceof Unknown)
+        this.#warn("StaleOutput", `No template gives ${record.resource}/${record.name}. ${unknown.message}`);
     }
     return { ...this.#plan, records: [...this.#records.values()] };
   }
@@ -174,11 +186,16 @@ class Planner {
     const { cluster, config } = this;
     const print = shortHash(manifest);
     const receipt = existing && receiptOf(print, existing);
-    const { at = cluster.now, receipt: last } = this.#records.get(recordId(record)) ?? {};
+    const { at = cluster.now, receipt: last, streak } = this.#records.get(recordId(record)) ?? {};
     const current = receipt !== undefined && (receipt === last || this.#annotated.has(receipt));
-    this.#records.set(recordId(record), { ...record, receipt: current ? receipt : last, at });
+    this.#records.set(recordId(record), { ...record, receipt: current ? receipt : last, at, streak });
     if (current && !(config.resyncMs > 0 && cluster.passed(at + config.resyncMs))) return;
     this.#plan.routed &&= current;
+    if (!current && streak && streak >= LONGEST_STREAK && !cluster.passed(at + REST_MS))
+      throw new OutputFault(
+        "outputConflict",
+        `template ${record.template} keeps changing the ${manifest.kind} ${record.name}, so it is slowed down; it must not depend on its own output`,
+      );
 
     // The time tells one resync from the next, which would otherwise look like a fight over the object.
     const note = { record, print, resync: current ? at : undefined };
@@ -219,8 +236,7 @@ class Planner {
   #write(effect: Effect): { target: Ref; message: string } | undefined {
     const { target } = effect;
     const failure = this.cluster.failures.find(
-      (other) =>
-        other.name !== "status" && other.target?.name === target?.name && other.target?.kind === target?.kind,
+      (other) => other.name !== "status" && sameJson(other.target, target),
     );
     this.#plan.writes.push(effect);
     this.#plan.untried ||= !failure;

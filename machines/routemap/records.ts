@@ -14,6 +14,8 @@ export const recordSchema = z.object({
   receipt: z.string().optional(),
   /** When it was last applied or, failing that, first seen. Not in the annotation. */
   at: z.number().optional(),
+  /** How many applies in a row have changed it in quick succession. Not in the annotation. */
+  streak: z.number().optional(),
   /** It is stale, and we have no right to delete it. Not in the annotation. */
   undeletable: z.boolean().optional(),
 });

@@ -16,14 +16,10 @@ export interface Abn {
   close(): Promise<void>;
 }
 
-/** Serves the A/B/n service from the routemap actors' observations. */
+/** Serves the A/B/n service from the weights that the routemap actors last worked out. */
 export async function serveAbn(engine: Engine, address: Address): Promise<Abn> {
   const { store, clock, log } = engine.services;
-  const service = new AbnService(
-    observedVersions(engine),
-    new Records(store.database, () => clock.now()),
-    log,
-  );
+  const service = new AbnService(knownVersions(engine), new Records(store.database, () => clock.now()), log);
   // Iter8's chart always opens this port, and most clusters never call it. gRPC is loaded for those that do.
   let grpc: Promise<GrpcServer> | undefined;
   const server = createServer({ noDelay: true }, (socket) => {
@@ -48,7 +44,7 @@ export async function serveAbn(engine: Engine, address: Address): Promise<Abn> {
   };
 }
 
-function observedVersions(engine: Engine): VersionsOf {
+export function knownVersions(engine: Engine): VersionsOf {
   const population = engine.populations.find(({ controller }) => controller.name === "routemap");
   if (!population || !("manages" in population.controller))
     throw new UserError(
@@ -60,7 +56,7 @@ function observedVersions(engine: Engine): VersionsOf {
       .opened(manages)
       .flatMap(({ view }) => view.entries.get(idOf(namespace, name)) ?? []);
     if (!entry) return undefined;
-    return listAt(population.actors.get(entry.uid)?.current?.seen, "versions").map((version) => ({
+    return listAt(population.actors.get(entry.uid)?.memory, "split").map((version) => ({
       weight: numberAt(version, "weight") ?? 0,
       signature: stringAt(version, "signature") ?? "",
     }));

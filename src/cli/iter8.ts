@@ -1,5 +1,6 @@
 // What Iter8's chart tells its controller, as the daemon's settings.
 import { readFileSync } from "node:fs";
+import { isIPv6 } from "node:net";
 import { join } from "node:path";
 import { z } from "zod";
 import { readConfig as readIter8Config } from "../../machines/routemap/config.ts";
@@ -39,6 +40,8 @@ export function iter8Settings(
     throw new UserError(
       "Set POD_NAMESPACE to the namespace to watch, or clusterScoped: true in CONFIG_FILE.",
     );
+  // On a cluster whose Services are IPv6, nobody could reach 0.0.0.0.
+  const everywhere = isIPv6(env.KUBERNETES_SERVICE_HOST ?? "") ? "[::]" : "0.0.0.0";
   const config = readConfig({
     machines: ["routemap"],
     namespaces: clusterScoped ? undefined : [POD_NAMESPACE],
@@ -48,7 +51,7 @@ export function iter8Settings(
     historyRows: HISTORY_ROWS,
     // Outside a pod, replicas share the host's ports.
     listen: env.KUBERNETES_SERVICE_HOST ? undefined : "127.0.0.1:0",
-    abnListen: ABN_CONFIG_FILE ? `0.0.0.0:${abnPort(ABN_CONFIG_FILE, log)}` : undefined,
+    abnListen: ABN_CONFIG_FILE ? `${everywhere}:${abnPort(ABN_CONFIG_FILE, log)}` : undefined,
     ...flags,
   });
   // The chart's Role has no Leases. A StatefulSet runs one pod of each name at most.
