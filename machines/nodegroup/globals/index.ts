@@ -10,7 +10,11 @@ export function globalsController(addresses: Addresses): Controller {
     name: globalsMailbox.name,
     keyed: { always: [addresses.globals] },
     chart,
-    memory: { schema: memorySchema, initial: { last: {} } },
+    memory: {
+      schema: memorySchema,
+      initial: { last: {} },
+      afterFailover: ({ last }) => ({ last: {}, earlier: last }),
+    },
     observe: (key, cluster, memory) => observe(key, cluster, memory, addresses),
   });
 }

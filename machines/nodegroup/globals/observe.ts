@@ -30,6 +30,8 @@ const VERSION_EVERY_MS = 60_000;
 
 export const memorySchema = z.object({
   last: lastValuesSchema,
+  /** `last`, from before a failover. The output may know better, so it counts only where that says nothing. */
+  earlier: lastValuesSchema.optional(),
   /** The last answer of `GET /version`. */
   server: z.object({ version: z.string(), at: z.number() }).optional(),
 });
@@ -65,11 +67,15 @@ export function observe(
     found instanceof Unknown ? { unsynced: found.message } : found;
   const answer = observation.values && { values: observation.values, last };
   if (answer) for (const request of cluster.requests(globalsMailbox)) cluster.answer(request, answer);
-  return { observation, memory: { server, last } };
+  return { observation, memory: { ...memory, server, last } };
 }
 
 /** Each value falls back by itself, and a fallback that is not needed is not read. */
-function gather(cluster: Reads, { server, last: remembered }: Memory, { globals, output }: Addresses): Found {
+function gather(
+  cluster: Reads,
+  { server, last: remembered, earlier }: Memory,
+  { globals, output }: Addresses,
+): Found {
   const given = cluster.get({ ...overrides, namespace: globals.namespace, name: globals.name }, globals);
   if (typeof given === "string") return { values: cannotParse(globals), detail: given };
   const last = { ...remembered };
@@ -79,7 +85,7 @@ function gather(cluster: Reads, { server, last: remembered }: Memory, { globals,
     const { ref } = fallbacks[key];
     const found = cluster.get<LastValues[Key] | typeof UNPARSABLE>(fallbacks[key], ref);
     if (found === UNPARSABLE) unparsable.push(keyOf(ref));
-    return (last[key] = found ?? last[key] ?? savedValues(cluster, output)[key]);
+    return (last[key] = found ?? last[key] ?? savedValues(cluster, output)[key] ?? earlier?.[key]);
   }
 
   const discovery = given?.global?.discovery;

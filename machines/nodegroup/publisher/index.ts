@@ -1,9 +1,10 @@
+import { randomUUID } from "node:crypto";
 import { keyedController, type Controller, type Gauge, type Notice, type Settled } from "watchkeeper";
 import { NODE_GROUP } from "../inputs.ts";
 import type { Addresses } from "../observe.ts";
 import { chart, refOf } from "./machine.ts";
 import { publisherMailbox } from "./mailbox.ts";
-import { memorySchema, observe, type Observation } from "./observe.ts";
+import { afterFailover, memorySchema, observe, type Observation } from "./observe.ts";
 
 const nodeGroupInfo: Gauge<Observation> = {
   name: "node_group_info",
@@ -15,12 +16,17 @@ const nodeGroupInfo: Gauge<Observation> = {
 
 /** The only writer of the output. */
 export function publisherController(addresses: Addresses): Controller {
+  const run = randomUUID();
   return keyedController({
     name: publisherMailbox.name,
     keyed: { always: [addresses.output] },
     chart,
-    memory: { schema: memorySchema, initial: { fetched: false } },
-    observe: (key, cluster, memory) => observe(key, cluster, memory, addresses),
+    memory: {
+      schema: memorySchema,
+      initial: { fetched: false },
+      afterFailover: (memory) => afterFailover(memory, run),
+    },
+    observe: (key, cluster, memory) => observe(key, cluster, memory, addresses, run),
     events,
     gauges: [nodeGroupInfo],
   });

@@ -10,10 +10,17 @@ import { contentSchema, readOutput, type Content } from "./output.ts";
 export const memorySchema = z.object({
   /** This leader has read the output from the server. */
   fetched: z.boolean(),
-  /** What the output last held, to restore it from. Another leader may have added to it, so a failover drops it. */
+  /** What the output last held, to restore it from. */
   copy: contentSchema.optional(),
+  /** The run of the daemon that saw the copy in the cluster. Unset if it has not been seen since a failover. */
+  seenBy: z.string().optional(),
 });
 type Memory = z.infer<typeof memorySchema>;
+
+/** A standby has watched the output, so its copy is worth keeping. One from an earlier run may be of any age. */
+export function afterFailover({ copy, seenBy }: Memory, run: string): Memory {
+  return { fetched: false, copy: seenBy === run ? copy : undefined };
+}
 
 export interface Observation {
   /** The state file is from a run that was configured with another ConfigMap. */
@@ -45,6 +52,7 @@ export function observe(
   cluster: Cluster,
   memory: Memory,
   addresses: Addresses,
+  run: string,
 ): Observed<Observation, Memory> {
   if (!sameJson(key, addresses.output))
     return {
@@ -67,13 +75,16 @@ export function observe(
 
   const globals = cluster.ask(globalsMailbox, addresses.globals, null);
   const { content, rulings } = edit(copy ?? EMPTY, cluster.requests(publisherMailbox), globals?.last);
+  const seenBy = output?.entries ? run : memory.seenBy;
+  // A standby's watch may have missed the last write, so a group that its copy lacks counts as in a first output.
+  const unstored = rulings.filter(({ answer }) => !answer.stored);
   const hold =
-    untilListed(cluster, rulings) ?? (copy ? undefined : untilComplete(cluster, rulings, !!globals));
+    untilListed(cluster, rulings) ?? (seenBy ? undefined : untilComplete(cluster, unstored, !!globals));
   const obstacle = hold?.message ?? cluster.failures[0]?.message;
   for (const { request, answer, changes } of rulings)
     cluster.answer(request, changes ? { ...answer, obstacle: answer.obstacle ?? obstacle } : answer);
   const write = hold || sameJson(content, output) ? undefined : content;
-  return { observation: { ...seen, hold, write }, memory: { fetched, copy } };
+  return { observation: { ...seen, hold, write }, memory: { fetched, copy, seenBy } };
 }
 
 /** Nothing is written before the groups have been listed. Any group that has decided shows that they have. */

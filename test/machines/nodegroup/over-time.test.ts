@@ -1,4 +1,7 @@
 // What takes minutes or hours, on the embedded cluster's clock.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { EmbeddedCluster } from "watchkeeper/testing";
 import nodegroup from "../../../machines/nodegroup/index.ts";
@@ -30,6 +33,7 @@ async function start(objects, { now = 1_800_000_000_000, log = silentLog } = {})
       await cluster.settle();
       return network.writes.slice(from).map(({ path }) => path.replace(/.*\/(?=\w+s\/)/, ""));
     },
+    kill: () => daemon.kill(),
     /** With an empty state file. */
     async restart() {
       await daemon.stop();
@@ -240,6 +244,72 @@ test("an output that cannot be parsed is left alone at first, and restored once 
   expect(await names()).toEqual(["a"]);
   await after(() => api.patch(broken, broken));
   expect(await names()).toEqual(["a"]);
+});
+
+test("a standby restores an output that is deleted across the failover, with a failing group's entry", async () => {
+  const { cluster, api, entries, kill } = await start([
+    provider(),
+    instanceClass(),
+    cloudGroup("a"),
+    staticGroup("b"),
+  ]);
+  cluster.start([nodegroup]);
+  await api.delete(instanceClass());
+  await cluster.settle();
+  const before = await entries();
+  kill();
+  await api.delete(output());
+  await cluster.advance(60_000);
+  expect(await entries()).toEqual(before);
+});
+
+test("a standby keeps the runtime when its Secret is gone and the output goes with the leader", async () => {
+  const configuration = secret("d8-cluster-configuration", {
+    "cluster-configuration.yaml": "defaultCRI: Docker",
+  });
+  const { cluster, api, network, entry, kill } = await start([configuration, staticGroup("a")]);
+  cluster.start([nodegroup]);
+  await api.delete(configuration);
+  await cluster.settle();
+  kill();
+  await api.delete(output());
+  await cluster.advance(60_000);
+  expect((await entry("a")).cri.type).toBe("Docker");
+  expect(network.writes.filter(({ body }) => body.includes("Containerd"))).toEqual([]);
+});
+
+test("a standby whose copy lacks a failing group that has machines does not restore it", async () => {
+  const { cluster, api, entries, kill } = await start([provider(), instanceClass(), staticGroup("b")]);
+  const standby = cluster.start([nodegroup]);
+  await api.create(make.machines("a", "a"));
+  await api.create(cloudGroup("a", {}, "missing"));
+  await cluster.settle();
+  kill();
+  await api.delete(output());
+  await cluster.advance(60_000);
+  expect([await entries(), standby.actor("nodegroup-publisher", "nodegroup-values")?.state]).toEqual([
+    undefined,
+    "pending.held",
+  ]);
+});
+
+test("a copy in the state file is not restored after another process has led", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "watchkeeper-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const { cluster, api, network, names, kill } = await start([staticGroup("a"), staticGroup("retired")]);
+  const state = join(folder, "state.db");
+  const standby = cluster.start([nodegroup], { state });
+  await cluster.settle();
+  await standby.stop();
+  await api.delete(staticGroup("retired"));
+  await cluster.settle();
+  kill();
+  await api.delete(output());
+  const from = network.writes.length;
+  cluster.start([nodegroup], { state });
+  await cluster.advance(60_000);
+  expect(await names()).toEqual(["a"]);
+  expect(network.writes.slice(from).filter(({ body }) => body.includes("retired"))).toEqual([]);
 });
 
 test("an outside edit is reverted, unless the group is paused", async () => {
