@@ -2,20 +2,26 @@ import type { Statement } from "better-sqlite3";
 import { messageOf } from "../json/narrow.ts";
 import { silentLog, type Log } from "../log/log.ts";
 import { systemClock, type Cancel, type Clock } from "../time/clock.ts";
-import { openStateFile, type StateFile } from "./open.ts";
+import { CLUSTER_FACT, type ClusterMark } from "./fitness.ts";
+import { IN_MEMORY, openStateFile, problemOf, type StateFile } from "./open.ts";
 import type { ActorRecord, Step } from "./records.ts";
 import { actorRecord, actorRow, stepRecord, stepRow, type ActorRow, type StepRow } from "./rows.ts";
-import type { Database } from "./sqlite.ts";
+import { sqliteCode, type Database } from "./sqlite.ts";
 
 const COMMIT_DELAY_MS = 100;
-const RETRY_MS = 5000;
 const STEPS_PER_ACTOR = 500;
 /** History is cut back to its bounds each time this many rows have been added. */
 const PRUNE_EVERY = 1000;
 /** A retired actor's memory may still name things to clean up. */
 const RETIRED_KEPT_MS = 24 * 3_600_000;
+/** While commits fail: how often one is tried, and how much waits for it in memory. */
+const FAILING = { retryMs: 5000, stepsPerActor: 10, retired: 10_000 };
+const DISK_TROUBLE = /^(SQLITE_FULL|SQLITE_IOERR|ENOSPC|EDQUOT)/;
 
 export interface StoreOptions {
+  cluster?: ClusterMark;
+  /** If the disk is too full to open the file, keeps state in memory instead of throwing. */
+  orMemory?: boolean;
   historyRows?: number;
   clock?: Clock;
   log?: Log;
@@ -29,15 +35,17 @@ interface Pending {
 /** Actors and their history. Saves are grouped into one commit, made shortly or when `commit` is called. */
 export class Store {
   readonly database: Database;
-  /** Why the last commit failed. What it held is kept for the next. */
-  problem: string | undefined;
   readonly #file: StateFile;
   readonly #sql: Statements;
-  readonly #options: Required<StoreOptions>;
+  readonly #options: Required<Pick<StoreOptions, "historyRows" | "clock" | "log">>;
   readonly #write: () => void;
   readonly #pending = new Map<string, Pending>();
   readonly #grown = new Set<number>();
   readonly #facts: Map<string, string>;
+  /** Why state is kept in memory, though a file was asked for. */
+  #unopened: string | undefined;
+  /** Why the last commit failed. What it held is kept for the next. */
+  #failure: string | undefined;
   #factsChanged = false;
   #added = 0;
   #urgent = false;
@@ -45,14 +53,26 @@ export class Store {
 
   constructor(
     path: string,
-    { historyRows = 200_000, clock = systemClock, log = silentLog }: StoreOptions = {},
+    {
+      cluster,
+      orMemory = false,
+      historyRows = 200_000,
+      clock = systemClock,
+      log = silentLog,
+    }: StoreOptions = {},
   ) {
     this.#options = { historyRows, clock, log };
-    this.#file = openStateFile(path);
+    this.#file = this.#open(path, cluster, orMemory);
     this.database = this.#file.database;
     this.#sql = prepare(this.database);
     this.#facts = new Map(this.#sql.facts.all().map(({ name, value }) => [name, value]));
     this.#write = this.database.transaction(() => this.#writePending());
+    if (cluster) this.setFact(CLUSTER_FACT + cluster.name, cluster.uid);
+  }
+
+  /** Why the file is not being written. */
+  get problem(): string | undefined {
+    return this.#unopened ?? this.#failure;
   }
 
   fact(name: string): string | undefined {
@@ -73,8 +93,15 @@ export class Store {
 
   find(machine: string, key: string): ActorRecord | undefined {
     const pending = this.#pending.get(`${machine} ${key}`);
-    const row = pending ? undefined : this.#sql.find.get(machine, key);
-    return row ? actorRecord(row) : pending?.record;
+    if (pending) return pending.record;
+    try {
+      const row = this.#sql.find.get(machine, key);
+      return row && actorRecord(row);
+    } catch (error) {
+      // The file was damaged after it was opened. An actor can start without its record.
+      this.#fail(error);
+      return undefined;
+    }
   }
 
   /** An actor's history, oldest first. */
@@ -97,7 +124,7 @@ export class Store {
   }
 
   commitIfUrgent(): void {
-    if (this.#urgent && !this.problem) this.commit();
+    if (this.#urgent && !this.#failure) this.commit();
   }
 
   /** Never throws: the cluster is the truth, so a failing disk must not stop the controllers. */
@@ -110,11 +137,12 @@ export class Store {
       this.#write();
       this.#pending.clear();
       this.#factsChanged = false;
-      this.problem = undefined;
+      if (this.#failure) this.#options.log.info("the state file is written again");
+      this.#failure = undefined;
     } catch (error) {
-      if (!this.problem) this.#options.log.error("cannot write the state file", { error: messageOf(error) });
-      this.problem = messageOf(error);
-      this.#cancelCommit = this.#options.clock.after(RETRY_MS, () => this.commit());
+      this.#fail(error);
+      this.#shed();
+      this.#cancelCommit = this.#options.clock.after(FAILING.retryMs, () => this.commit());
     }
   }
 
@@ -122,6 +150,31 @@ export class Store {
     this.commit();
     this.#cancelCommit?.();
     this.#file.close();
+  }
+
+  #open(path: string, cluster: ClusterMark | undefined, orMemory: boolean): StateFile {
+    const { log } = this.#options;
+    try {
+      return openStateFile(path, { cluster, log });
+    } catch (error) {
+      const cause = error instanceof Error ? error.cause : undefined;
+      if (!orMemory || !DISK_TROUBLE.test(sqliteCode(cause))) throw error;
+      this.#unopened = problemOf(cause);
+      log.error("state is kept in memory until the next start", { path, error: this.#unopened });
+      return openStateFile(IN_MEMORY);
+    }
+  }
+
+  #fail(error: unknown): void {
+    if (!this.#failure) this.#options.log.error("cannot write the state file", { error: problemOf(error) });
+    this.#failure = problemOf(error);
+  }
+
+  /** An actor whose end is never stored is only finalized once more, after the next start. */
+  #shed(): void {
+    for (const { steps } of this.#pending.values()) steps.splice(0, steps.length - FAILING.stepsPerActor);
+    const retired = [...this.#pending].filter(([, { record }]) => record.retired !== undefined);
+    for (const [id] of retired.slice(0, -FAILING.retired)) this.#pending.delete(id);
   }
 
   #writePending(): void {
