@@ -1,0 +1,66 @@
+import { mergePatch } from "../json/compare.ts";
+import { isFields, type Fields } from "../json/narrow.ts";
+import { describe, isKubeObject, refOf, type KubeObject } from "../kube/objects.ts";
+import type { EmbeddedCluster } from "./embedded/cluster.ts";
+import { merged } from "./embedded/ownership.ts";
+import type { Change } from "./embedded/storage.ts";
+
+/** Kinds and fields that tell how a state was reached, not what it is. */
+const HISTORIC_KINDS = new Set(["Event", "Lease", "CustomResourceDefinition"]);
+const HISTORIC_FIELDS = new Set(["lastTransitionTime", "lastUpdateTime", "observedGeneration"]);
+
+/** The objects as the user's own edits would have left them, had no daemon ever run. Uids are the same. */
+export class Authored {
+  readonly #objects = new Map<string, KubeObject>();
+  #editing = false;
+
+  constructor({ server: { storage } }: EmbeddedCluster) {
+    storage.follow(storage.version, (change) => this.#note(change));
+  }
+
+  get objects(): KubeObject[] {
+    return [...this.#objects.values()];
+  }
+
+  /** Daemons do not move during an edit, so every change is the user's. */
+  async during(edit: () => unknown): Promise<void> {
+    this.#editing = true;
+    try {
+      await edit();
+    } finally {
+      this.#editing = false;
+    }
+  }
+
+  #note({ before, after }: Change): void {
+    // What the garbage collector took is gone for a fresh start too.
+    if (before && !after && (this.#editing || before.metadata.ownerReferences))
+      this.#objects.delete(before.metadata.uid);
+    if (!after || !this.#editing) return;
+    const { uid } = after.metadata;
+    const object = before ? merged(this.#objects.get(uid) ?? {}, mergePatch(before, after) ?? {}) : after;
+    if (!isKubeObject(object)) return;
+    const { deletionTimestamp, finalizers = [] } = object.metadata;
+    if (deletionTimestamp && finalizers.length === 0) this.#objects.delete(uid);
+    else this.#objects.set(uid, object);
+  }
+}
+
+/** Given an object and all the others, the part that two runs must agree on. `undefined` leaves the object out. */
+export type Comparable = (object: KubeObject, all: KubeObject[]) => unknown;
+
+/** What the cluster holds, by object. */
+export function outcomeOf({ server }: EmbeddedCluster, comparable: Comparable = (object) => object): Fields {
+  const all = server.storage
+    .list()
+    .flatMap(({ object }) => (HISTORIC_KINDS.has(object.kind) ? [] : [object]));
+  const parts = all.map((object) => [describe(refOf(object)), comparable(structuredClone(object), all)]);
+  return JSON.parse(JSON.stringify(Object.fromEntries(parts), withoutHistory));
+}
+
+function withoutHistory(key: string, value: unknown): unknown {
+  if (HISTORIC_FIELDS.has(key)) return undefined;
+  if (key !== "metadata" || !isFields(value)) return value;
+  const { labels, annotations, finalizers, ownerReferences, deletionTimestamp } = value;
+  return { labels, annotations, finalizers, ownerReferences, deleting: deletionTimestamp !== undefined };
+}
