@@ -1,5 +1,5 @@
-// npm run build && npx jiti test/bench/apply.ts [SIZE...]
 // Whole processes, ours and kubectl's, against one control plane. Requests are counted in a second pass, by proxy.
+// Arguments: [SIZE...]
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,10 +7,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { dump } from "js-yaml";
-import { packageFile } from "../../dist/src/package.js";
 import { executable } from "../../dist/src/testing/binaries.js";
 import { startControlPlane, startFaultProxy } from "../../dist/src/testing/index.js";
 import { configMap, definition, deployment, object, secret, widget } from "../machines/apply/manifests.ts";
+import { CLI } from "./support/rig.ts";
+import { median, range } from "./support/timing.ts";
 
 const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1, 200, 1000];
 const KINDS = [
@@ -28,7 +29,7 @@ const plane = await startControlPlane();
 const proxy = await startFaultProxy(plane);
 const tools = {
   kubectl: [executable(plane.binaries, "kubectl")],
-  watchkeeper: [process.execPath, packageFile("dist/src/cli/main.js")],
+  watchkeeper: [process.execPath, CLI],
 };
 let namespaces = 0;
 
@@ -56,7 +57,6 @@ async function seconds(
   return (performance.now() - began) / 1000;
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 const freshNamespace = () => plane.api.createNamespace(`bench-${++namespaces}`);
 
 try {
@@ -75,7 +75,7 @@ try {
     await seconds(tool, warmUp, "default", i ? "unchanged" : "created");
 
   for (const size of sizes) {
-    const objects = Array.from({ length: size }, (_, i) => KINDS[i % KINDS.length]!(`o${i}`));
+    const objects = range(size).map((i) => KINDS[i % KINDS.length]!(`o${i}`));
     const path = save("input.yaml", objects);
     const edited = save("edited.yaml", [deployment("o0", {}, "app:2"), ...objects.slice(1)]);
     const times = {

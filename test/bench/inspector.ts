@@ -1,5 +1,4 @@
 // The inspector with 10,000 Subscriptions and a million rows of history: each API call, and the fleet view.
-// Run it after a build: npx jiti test/bench/inspector.ts
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,6 +9,8 @@ import { queryString } from "../../dist/src/inspector/wording.js";
 import { EmbeddedCluster } from "../../dist/src/testing/index.js";
 import { launchBrowser } from "../inspector/browser.ts";
 import { channelIn, OWN_CRDS, subscriptionIn } from "../machines/subscription/fixtures.ts";
+import { check } from "./support/report.ts";
+import { median, secondsOf } from "./support/timing.ts";
 
 const [ACTORS, CHANNELS, ROWS, REPEATS] = [10_000, 50, 1_000_000, 20];
 const LIMITS = { callMs: 100, pageMs: 1000 };
@@ -39,14 +40,11 @@ async function time(action: () => Promise<unknown>, repeats: number, prepare = a
   const [times, before] = [[], process.cpuUsage()];
   for (let i = 0; i < repeats; i++) {
     await prepare();
-    const began = performance.now();
-    await action();
-    times.push(Math.round(performance.now() - began));
+    times.push(Math.round(1000 * (await secondsOf(action))));
   }
-  times.sort((a, b) => a - b);
   const { user, system } = process.cpuUsage(before);
   const cpu = Math.round((user + system) / 1000 / repeats);
-  return { "median ms": times[repeats >> 1], "worst ms": times.at(-1), "mean CPU ms in Node": cpu };
+  return { "median ms": median(times), "worst ms": Math.max(...times), "mean CPU ms in Node": cpu };
 }
 
 async function measure(subject, [one, busy], browser) {
@@ -71,7 +69,6 @@ async function measure(subject, [one, busy], browser) {
   const results = {};
   for (const [title, [name, query]] of Object.entries(calls))
     results[title] = await time(() => get(name, query), REPEATS);
-  const withinLimits = Object.values(results).every((result) => result["worst ms"] <= LIMITS.callMs);
 
   // Each load is in a new profile, so nothing is cached.
   let page;
@@ -90,7 +87,9 @@ async function measure(subject, [one, busy], browser) {
   await page.close();
   console.table({ ...results, "fleet view in Chromium": view });
   await http.close();
-  if (!withinLimits || view["worst ms"] > LIMITS.pageMs) process.exitCode = 1;
+  const slowest = Math.max(...Object.values(results).map((result) => result["worst ms"]));
+  check("ms for the slowest call", slowest, LIMITS.callMs);
+  check("ms for the slowest fleet view", view["worst ms"], LIMITS.pageMs);
 }
 
 const folder = mkdtempSync(join(tmpdir(), "watchkeeper-bench-"));

@@ -1,5 +1,5 @@
-// npm run build && npx jiti test/bench/nodegroups.ts [GROUPS]
 // The engine runs in this process, so that its wake-ups can be counted, against a real control plane.
+// Arguments: [GROUPS]
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,6 +10,8 @@ import { silentLog } from "../../dist/src/log/log.js";
 import { eventually, startControlPlane } from "../../dist/src/testing/index.js";
 import { updateEpoch } from "../../dist/machines/nodegroup/epoch.js";
 import * as make from "../machines/nodegroup/fixtures.ts";
+import { print } from "./support/report.ts";
+import { forAll } from "./support/timing.ts";
 
 const count = Number(process.argv[2] ?? 1000);
 const PER_CLASS = 10;
@@ -64,14 +66,13 @@ async function measure(phase: string, act: () => Promise<unknown>) {
   }, 240_000);
   const { user, system } = process.cpuUsage(cpu);
   const result = {
-    phase,
     groupsWoken: woken.size,
     outputWrites: effects.filter((name) => ["createOutput", "updateOutput"].includes(name)).length,
     statusWrites: effects.filter((name) => name === "status").length,
     ms: Math.round(lastStepAt - began),
     cpuMs: Math.round((user + system) / 1000),
   };
-  console.log(JSON.stringify(result));
+  print(phase, result);
   return result;
 }
 
@@ -85,7 +86,7 @@ try {
     ...[...new Set(names.map((_, i) => classOf(i)))].map((name) => make.instanceClass(name)),
     ...names.map((name, i) => make.cloudGroup(name, {}, classOf(i))),
   ];
-  while (objects.length > 0) await Promise.all(objects.splice(0, 16).map((object) => api.create(object)));
+  await forAll(objects, (object) => api.create(object));
 
   await measure("first output", start);
   for (const diskSizeGb of [50, 60, 70]) {
