@@ -103,7 +103,9 @@ function delayOf(
   if (forbidden && !cluster.passed(forbidden.at + FORBIDDEN_MS))
     return `Cannot annotate it: ${forbidden.message}`;
   const undone = annotated?.of === gistOf(wanted) && mustWait(cluster, annotated, FREE_REPEATS);
-  return undone ? `Another writer keeps changing ${VALUE}.` : undefined;
+  return undone
+    ? `${cluster.rivals.join(" or ") || "Another writer"} keeps undoing our write of ${VALUE}.`
+    : undefined;
 }
 
 function mustWait(cluster: Cluster, streak: Streak, free: number): boolean {

@@ -23,6 +23,10 @@ export class Pass extends Reading implements Cluster {
     super(actor.population.services, actor.edges, actor.population.services.clock.now());
   }
 
+  get rivals(): readonly string[] {
+    return this.actor.outbox.ledger.rivals;
+  }
+
   /** `undefined` if the object is gone and the controller has nothing to do about that. */
   run(memory: unknown): Observed<unknown, unknown> | undefined {
     const sources = sourcesDefined();

@@ -66,6 +66,8 @@ export interface Cluster extends Reads {
   readonly outcomes: readonly Outcome[];
   /** The effects that are failing, until they succeed or are no longer wanted. */
   readonly failures: readonly Failure[];
+  /** The other field managers that have lately changed an object after this actor wrote to it. */
+  readonly rivals: readonly string[];
 
   /** Makes a standing request of the actor for `key`, and gives its answer to that very request, once there is one. */
   ask<Body, Answer>(to: Mailbox<Body, Answer>, key: ObjectKey, body: NoInfer<Body>): Answer | undefined;

@@ -44,6 +44,7 @@ interface Attempt {
   left?: { version: string | undefined };
   /** Who changed the target after us. */
   rivals?: string[];
+  manager?: string;
   secret?: boolean;
 }
 
@@ -78,6 +79,10 @@ export class Ledger {
 
   get failures(): Failure[] {
     return [...this.#attempts.values()].flatMap(({ failure }) => failure ?? []);
+  }
+
+  get rivals(): string[] {
+    return [...new Set([...this.#attempts.values()].flatMap(({ rivals = [] }) => rivals))].toSorted();
   }
 
   /** The failures, so that a restart keeps their retry times. The hash of a Secret's values is not stored. */
@@ -143,7 +148,11 @@ export class Ledger {
     };
     this.#attempts.set(
       slot,
-      Object.assign(attempt, { rivals: same?.rivals, secret: concernsSecret(effect) }),
+      Object.assign(attempt, {
+        rivals: same?.rivals,
+        manager: managerOf(effect),
+        secret: concernsSecret(effect),
+      }),
     );
 
     if (outcome.result === "done" || outcome.result === "gone") {
@@ -179,8 +188,9 @@ export class Ledger {
     if (!object || !writers || this.#attempts.size === 0) return;
     const target = ` ${keyText(object)}`;
     for (const [slot, attempt] of this.#attempts) {
-      if (slot.endsWith(target))
-        attempt.rivals = [...new Set([...writers, ...(attempt.rivals ?? [])])].slice(0, 4);
+      if (!slot.endsWith(target)) continue;
+      const others = writers.filter((manager) => manager !== attempt.manager);
+      attempt.rivals = [...new Set([...others, ...(attempt.rivals ?? [])])].slice(0, 4);
     }
   }
 
@@ -214,6 +224,6 @@ function hasMoved(
 }
 
 function fightOver(effect: Effect, { rivals = [] }: Attempt): string {
-  const rival = rivals.filter((manager) => manager !== managerOf(effect)).join(" or ") || "another writer";
+  const rival = rivals.join(" or ") || "another writer";
   return `${rival} keeps undoing our write${effect.target ? ` to ${describe(effect.target)}` : ""}, so it is repeated ever more slowly`;
 }
