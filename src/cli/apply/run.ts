@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { apply, diff, readInput, remove, type Result } from "../../../machines/apply/index.ts";
 import { UserError } from "../../log/user-error.ts";
 import { connect } from "../connect.ts";
@@ -13,6 +14,8 @@ export async function runVerb(verb: Verb, flags: Flags): Promise<number> {
   const { filename: paths = [], recursive, applyset: applySet, timeout: timeoutMs } = flags;
   if (paths.length === 0 && !(verb === "delete" && applySet !== undefined))
     throw new UserError("Name the manifests with -f: a file, a folder, or - for standard input.");
+  // A run is over before optimised code has paid for its compiling, which took a quarter of the CPU time.
+  setFlagsFromString("--no-opt");
   const input = await readInput(paths, { recursive });
   const { client, namespace: defaultNamespace } = connect(flags);
   const history =
