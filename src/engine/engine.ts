@@ -116,7 +116,7 @@ export class Engine {
     const populations: Population[] = [];
     const leadership = new Leadership(this.services, workflow, {
       interrupted: () => populations.forEach((population) => population.forget()),
-      elected: () => populations.forEach((population) => population.wakeAll({ cause: "elected" })),
+      elected: () => populations.forEach((population) => population.elected()),
     });
     for (const controller of workflow.controllers) {
       populations.push(

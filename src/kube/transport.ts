@@ -1,5 +1,6 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { createSecureContext } from "node:tls";
 import { UserError } from "../log/user-error.ts";
 import { systemClock, type Clock } from "../time/clock.ts";
 import { Credentials, viaClientNode, type Credential } from "./credentials.ts";
@@ -80,7 +81,12 @@ export class HttpsTransport implements Transport {
     if (!cluster.proxyUrl) {
       if (this.#url.protocol === "http:") return new http.Agent(options);
       const verify = { servername: cluster.tlsServerName, rejectUnauthorized: !cluster.skipTLSVerify };
-      return new https.Agent({ ...options, ...verify, ca, cert, key });
+      // Given the certificates themselves, the agent would make them into a key for every request.
+      return new https.Agent({
+        ...options,
+        ...verify,
+        secureContext: createSecureContext({ ca, cert, key }),
+      });
     }
     const user = { name: "proxied", certData: cert && btoa(cert), keyData: key && btoa(key) };
     const { agent } = await viaClientNode({ ...this.connection, user });

@@ -90,7 +90,8 @@ export class Actor implements Reader, Observer {
     const { scheduler } = this.population.services;
     this.#stale = true;
     // An actor that waits for a slot observes when it gets one, so that a batch costs one observation.
-    if (this.outbox.queued === "effect") scheduler.queue(this.outbox, "effect", this.fresh);
+    const { queued } = this.outbox;
+    if (queued === "effect" || queued === "batch") scheduler.queue(this.outbox, queued, this.fresh);
     else if (this.outbox.inFlight === 0) scheduler.observeSoon(this, this.fresh);
   }
 

@@ -10,6 +10,9 @@ import { Ledger, printOf, storedAttempts } from "../writes/ledger.ts";
 import type { Job, Priority } from "../writes/scheduler.ts";
 import type { Actor } from "./actor.ts";
 
+/** An actor counts as busy for this long after a reply. */
+const BUSY_MS = 1000;
+
 const storedOutbox = z.object({ attempts: storedAttempts, notices: z.array(z.string()) });
 
 export interface Wanted {
@@ -28,8 +31,11 @@ export class Outbox implements Job {
   queued: Priority | undefined;
   /** Why a wanted write is not being sent. */
   obstacle: string | undefined;
+  /** The next election is a reason to observe: something was held back for want of the Lease, or forgotten. */
+  awaitsLease = false;
   #due: NamedEffect[] = [];
   #sending: NamedEffect[] = [];
+  #answeredAt = -Infinity;
   #notices: string[];
   #rehearsed = "";
 
@@ -60,6 +66,7 @@ export class Outbox implements Job {
   /** Queues what is due, and returns when to look again. With nothing wanted, it only leaves the queue. */
   want(wanted: Wanted | undefined): number {
     const { services } = this.actor.population;
+    this.awaitsLease = false;
     if (!wanted) {
       this.#queue([]);
       this.obstacle = undefined;
@@ -71,10 +78,11 @@ export class Outbox implements Job {
     const status = this.ledger.plan(held ? [] : wanted.status, (target) => this.#sight(target));
     const nextAt = Math.min(sweepAt, effects.nextAt, status.nextAt, held ? wanted.statusFrom : Infinity);
     const [due, priority] =
-      effects.due.length > 0 ? [effects.due, "effect" as const] : [status.due, "status" as const];
+      effects.due.length > 0 ? [effects.due, this.#effectPriority()] : [status.due, "status" as const];
 
     if (services.role === "dry-run") this.#rehearse(due.filter(({ effect }) => !isRead(effect)));
-    if (!this.actor.paused && this.#mayWrite()) this.#announce(wanted.notices);
+    const hasNotices = wanted.notices.length + this.#notices.length > 0;
+    if (hasNotices && !this.actor.paused && this.#mayWrite()) this.#announce(wanted.notices);
     this.#queue(this.#sendable(due), priority);
     this.obstacle = effects.obstacle ?? status.obstacle;
     return nextAt;
@@ -94,12 +102,22 @@ export class Outbox implements Job {
   }
 
   #mayWrite(): boolean {
-    return this.actor.population.mayWrite(this.actor.object.namespace);
+    const may = this.actor.population.mayWrite(this.actor.object.namespace);
+    this.awaitsLease ||= !may;
+    return may;
+  }
+
+  /** An owner that is writing again and again for its requesters waits in a narrow queue, where its batch grows. */
+  #effectPriority(): Priority {
+    const { desk, population } = this.actor;
+    const again =
+      this.queued === "batch" || population.services.clock.monotonic() - this.#answeredAt < BUSY_MS;
+    return again && (desk.received?.size ?? 0) > 1 ? "batch" : "effect";
   }
 
   #sendable(due: NamedEffect[]): NamedEffect[] {
     const { services } = this.actor.population;
-    if (this.actor.paused) return [];
+    if (this.actor.paused || due.length === 0) return [];
     // A standby reads when it is elected. The other roles never will be, and their actors must still end.
     return this.#mayWrite() ? due : due.filter(({ effect }) => services.role !== "elected" && isRead(effect));
   }
@@ -119,9 +137,10 @@ export class Outbox implements Job {
     const began = clock.monotonic();
     const result = await executor.perform(effect, effect.target && this.#sight(keyOf(effect.target)));
     const outcome = { name, effect, ...result };
+    this.#answeredAt = clock.monotonic();
     this.ledger.record(outcome);
     this.outcomes.push(outcome);
-    this.actor.journal.attempted(effectRecord(outcome, Math.round(clock.monotonic() - began)));
+    this.actor.journal.attempted(effectRecord(outcome, Math.round(this.#answeredAt - began)));
     this.#sending = this.#sending.filter((other) => other.effect !== effect);
     if (this.inFlight === 0) this.actor.observeSoon();
   }

@@ -26,6 +26,7 @@ export class Population implements Reader, Observer {
   readonly census: Census;
   readonly #edges = new Edges(this);
   readonly #followed = new Map<Watched<unknown>, Origin>();
+  #awake = false;
 
   constructor(
     readonly services: Services,
@@ -39,15 +40,14 @@ export class Population implements Reader, Observer {
 
   start(): void {
     const { controller, services } = this;
-    const started = { cause: "start" };
     for (const record of services.store.living(controller.name)) {
       const { namespace } = record.object;
       // An earlier run may have managed more namespaces. Their objects are not gone, only someone else's.
       if (namespace && services.namespaces?.includes(namespace) === false) continue;
-      this.#add(new Actor(this, record, true)).hurry(started, false);
+      this.#add(new Actor(this, record, true)).waitingFor = "Waiting for the managed kinds to be listed.";
     }
     for (const key of "keyed" in controller ? (controller.keyed.always ?? []) : [])
-      this.actorFor(key).hurry(started, false);
+      this.actorFor(key).hurry({ cause: "start" }, false);
     this.wake();
   }
 
@@ -100,12 +100,14 @@ export class Population implements Reader, Observer {
       actor.memory = this.afterFailover(actor.memory);
       actor.outbox.outcomes = [];
       actor.outbox.ledger.waive();
+      actor.outbox.awaitsLease = true;
       actor.journal.remember(actor.memory);
     }
   }
 
-  wakeAll(trigger: Trigger): void {
-    for (const actor of this.actors.values()) actor.hurry(trigger, false);
+  elected(): void {
+    const trigger = { cause: "elected" };
+    for (const actor of this.actors.values()) if (actor.outbox.awaitsLease) actor.hurry(trigger, false);
   }
 
   retired(actor: Actor): void {
@@ -124,14 +126,14 @@ export class Population implements Reader, Observer {
       "keyed" in controller ? (controller.keyed.from ?? []) : [{ source: controller.manages }];
     const current = new Set<Watched<unknown>>();
     const problems: string[] = [];
-    let listed = true;
+    const unknowns: Unknown[] = [];
     const attempt = (read: () => void): void => {
       try {
         read();
       } catch (error) {
         if (!(error instanceof Unknown)) throw error;
         problems.push(error.message);
-        listed = false;
+        unknowns.push(error);
       }
     };
     for (const origin of origins) {
@@ -155,7 +157,8 @@ export class Population implements Reader, Observer {
     }
     this.#edges.commit();
     this.unsynced = problems[0];
-    this.census.setListed(listed);
+    this.census.setListed(unknowns.length === 0);
+    if (unknowns.every(({ failed }) => failed)) this.#wakeRestored();
   }
 
   changed(watched: Watched<unknown>, change: Change<unknown>): void {
@@ -165,6 +168,14 @@ export class Population implements Reader, Observer {
     if (!keyed && (!after || this.actors.has(after.uid))) return;
     for (const entry of keyed ? [before, after] : [after])
       if (entry) this.#spawn(watched, entry, watched.triggerOf(change), !listed);
+  }
+
+  /** Once, when the lists have come or failed. Any earlier, each actor would only find that it must wait. */
+  #wakeRestored(): void {
+    if (this.#awake) return;
+    this.#awake = true;
+    const trigger = { cause: "start" };
+    for (const actor of this.actors.values()) if (actor.restoring) actor.hurry(trigger, false);
   }
 
   #follow(watched: Watched<unknown>, origin: Origin): void {

@@ -104,7 +104,7 @@ export class Ledger {
       taken.add(slot);
       const attempt = this.#attempts.get(slot);
       if (attempt?.failure) plan.obstacle ??= `${name} failed: ${attempt.failure.message}`;
-      if (attempt?.print !== printOf(effect)) {
+      if (!attempt || attempt.print !== printOf(effect)) {
         plan.due.push(candidate);
       } else if (attempt.left && !hasMoved(effect, attempt.left.version, sight)) {
         continue;

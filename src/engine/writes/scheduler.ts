@@ -2,12 +2,13 @@ import type { Cancel, Clock } from "../../time/clock.ts";
 import { Lanes } from "./lanes.ts";
 
 /** In order of what users feel. */
-export const PRIORITIES = ["effect", "status", "event"] as const;
+export const PRIORITIES = ["effect", "batch", "status", "event"] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
 /** Requests in flight, by priority: when nothing more urgent is going on, and when something is. */
 const SLOTS: Record<Priority, { alone: number; yielding: number }> = {
   effect: { alone: 16, yielding: 16 },
+  batch: { alone: 16, yielding: 1 },
   status: { alone: 16, yielding: 1 },
   event: { alone: 8, yielding: 0 },
 };

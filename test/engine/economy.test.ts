@@ -1,0 +1,60 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { EmbeddedCluster } from "watchkeeper/testing";
+import subscription from "../../machines/subscription/index.ts";
+import { Pass } from "../../src/engine/actors/pass.ts";
+import { channelIn, entriesOf, OWN_CRDS, subscriptionIn } from "../machines/subscription/fixtures.ts";
+
+async function clusterWithChannels(count: number) {
+  const cluster = new EmbeddedCluster({ seed: 1, latencyMs: 20 });
+  onTestFinished(() => cluster.stop());
+  await cluster.api.install(OWN_CRDS);
+  const channels = [];
+  for (let i = 0; i < count; i++)
+    channels.push(await cluster.api.create(channelIn(await cluster.api.createNamespace(`team-${i}`))));
+  return { cluster, channels };
+}
+
+test("a steady stream of changes to many channels is written in batches", async () => {
+  const { cluster, channels } = await clusterWithChannels(10);
+  cluster.start([subscription]);
+  await cluster.settle();
+  for (let i = 0; i < 150; i++) {
+    await cluster.api.create(subscriptionIn(`team-${i % 10}`, `s${i}`));
+    await cluster.advance(4);
+  }
+  await cluster.settle();
+  for (const channel of channels) expect(await entriesOf(cluster.api, channel)).toHaveLength(15);
+  expect(cluster.network.writes.filter(({ path }) => path.includes("channels")).length).toBeLessThan(60);
+});
+
+test("a restored actor observes neither before its kind is listed nor because of an election", async () => {
+  const { cluster } = await clusterWithChannels(1);
+  const folder = mkdtempSync(join(tmpdir(), "watchkeeper-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const state = join(folder, "state.db");
+  await cluster.api.create(subscriptionIn("team-0", "a"));
+  const first = cluster.start([subscription], { state });
+  await cluster.settle();
+  await first.stop();
+
+  const run = vi.spyOn(Pass.prototype, "run");
+  onTestFinished(() => run.mockRestore());
+  const passes = () => run.mock.contexts.filter((pass) => Object(pass).actor.object.name === "a").length;
+  const refuse = (part: string) =>
+    cluster.network.intercept(({ path }) => (path.includes(part) ? { status: 503 } : undefined));
+  const [allowList, allowLease] = [refuse("/subscriptions"), refuse("/kube-system/leases")];
+  const { engine } = cluster.start([subscription], { state });
+  await cluster.advance(1000);
+  expect(passes()).toBe(0);
+
+  allowList();
+  await cluster.settle(5000);
+  const asStandby = passes();
+  expect([asStandby > 0, engine.workflows[0].leadership.leading]).toEqual([true, false]);
+  allowLease();
+  await cluster.settle(60_000);
+  expect([passes(), engine.workflows[0].leadership.leading]).toEqual([asStandby, true]);
+});
