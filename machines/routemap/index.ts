@@ -3,7 +3,7 @@ import { z } from "zod";
 import { readConfig, type Config } from "./config.ts";
 import { finalizer } from "./finalizer/index.ts";
 import { chart } from "./machine.ts";
-import { isRoutingType } from "./manifest.ts";
+import { mayCreate } from "./manifest.ts";
 import { memorySchema, observe, observeGone } from "./observe.ts";
 import { routemaps } from "./spec.ts";
 import { events, picture, status } from "./status.ts";
@@ -41,10 +41,10 @@ export default workflow({
 /** Any type may be a version's resource. Only some may be created, so a workload gets no `create` by default. */
 function rights({ types }: Config): Right[] {
   const verbs = ["get", "list", "watch", "patch"];
-  const own = [...types.values()].map(({ kind, allowPrivilegedOutput }) => ({
-    group: kind.group,
-    resources: [kind.plural],
-    verbs: allowPrivilegedOutput || isRoutingType(kind) ? [...verbs, "create", "delete"] : verbs,
+  const own = [...types.values()].map((type) => ({
+    group: type.kind.group,
+    resources: [type.kind.plural],
+    verbs: mayCreate(type) ? [...verbs, "create", "delete"] : verbs,
   }));
   const all = [{ group: "", resources: ["configmaps"], verbs }, ...own];
   return [...new Map(all.map((right) => [JSON.stringify(right), right])).values()];

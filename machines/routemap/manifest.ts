@@ -2,6 +2,7 @@
 import { fieldsAt, isFields, readYaml, stringAt, YamlError } from "watchkeeper";
 import type { ApiResource, Manifest } from "watchkeeper";
 import { render, TemplateError, type Value } from "watchkeeper/go-template";
+import type { ResourceType } from "./config.ts";
 import { KIND_LABEL } from "./spec.ts";
 
 const ROUTING_GROUPS = ["networking.istio.io", "gateway.networking.k8s.io", "split.smi-spec.io"];
@@ -74,7 +75,12 @@ export function isPrivileged(manifest: Manifest, { group, plural }: ApiResource)
   return !(scalesOnly && WORKLOADS.includes(`${group}/${plural}`));
 }
 
-export function isRoutingType({ group, plural }: { group: string; plural: string }): boolean {
+/** Of any other type, a routemap can at most scale an object, so it never creates or deletes one. */
+export function mayCreate({ kind, allowPrivilegedOutput }: ResourceType): boolean {
+  return allowPrivilegedOutput || isRoutingType(kind);
+}
+
+function isRoutingType({ group, plural }: { group: string; plural: string }): boolean {
   return ROUTING_GROUPS.includes(group) || HARMLESS.includes(`${group}/${plural}`);
 }
 

@@ -3,7 +3,7 @@ import type { Cluster, Effect, Manifest, Notice, Outcome, Ref } from "watchkeepe
 import { MOST_STEPS, type Value } from "watchkeeper/go-template";
 import { z } from "zod";
 import type { Config } from "./config.ts";
-import { isPrivileged, manifestOf, OutputFault, renderDocuments } from "./manifest.ts";
+import { isPrivileged, manifestOf, mayCreate, OutputFault, renderDocuments } from "./manifest.ts";
 import {
   outputs,
   receiptOf,
@@ -210,9 +210,9 @@ class Planner {
   #prune(record: OutputRecord): void {
     const { namespace, name: owner } = this.routemap.self;
     const { kind } =
-      [...this.config.types.values()].find(
-        ({ kind }) => kind.group === record.group && kind.plural === record.resource,
-      ) ?? {};
+      [...this.config.types.values()]
+        .filter(mayCreate)
+        .find(({ kind }) => kind.group === record.group && kind.plural === record.resource) ?? {};
     const served = kind && this.cluster.served(kind);
     const existing = kind && this.cluster.get({ ...outputs, kind }, { namespace, name: record.name });
     if (!served || !existing?.owners.includes(owner) || existing.deleting)

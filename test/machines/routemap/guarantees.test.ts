@@ -90,6 +90,18 @@ test("a stale output of a type that cannot be read holds back neither route nor 
   expect(await shop.api.get(service)).toBeUndefined();
 });
 
+test("a workload that Iter8 scaled, and so came to own, outlives its template", async () => {
+  const { cluster, shop, start } = await setUp();
+  const template = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: worker}, spec: {replicas: 7}}";
+  const { metadata } = await shop.routemap({ routingTemplates: { scale: { gvrShort: "deploy", template } } });
+  const ownerReferences = [{ apiVersion: "v1", kind: "configmap", name: "shop", uid: metadata.uid }];
+  await shop.deploy("worker", { ownerReferences });
+  await start();
+  await shop.edit({});
+  await cluster.advance(2000);
+  expect(await shop.api.get(shop.deployment("worker"))).toMatchObject({ spec: { replicas: 7 } });
+});
+
 test("once clusterScoped is off, a remembered spec no longer follows another namespace", async () => {
   const { cluster, shop, start, weights } = await setUp();
   await cluster.api.createNamespace("other");
