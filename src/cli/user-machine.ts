@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { asWorkflow, type Machine } from "../engine/define/machine.ts";
 import type { WorkflowDefinition } from "../engine/define/workflow.ts";
-import { dig, messageOf, stringAt } from "../json/narrow.ts";
+import { dig, listAt, messageOf, stringAt } from "../json/narrow.ts";
 import { UserError } from "../log/user-error.ts";
 
 /** A workflow's name becomes part of its Lease's. */
@@ -41,12 +41,25 @@ export function checkedWorkflow(value: unknown, what: string): WorkflowDefinitio
     throw new UserError(
       `${what} is called "${value.name}". Use at most 51 small letters, digits and hyphens.`,
     );
-  return asWorkflow(value);
+  const definition = asWorkflow(value);
+  return {
+    ...definition,
+    create(surroundings) {
+      const created = definition.create(surroundings);
+      const controllers = listAt(created, "controllers");
+      if (controllers.length > 0 && controllers.every(isController)) return created;
+      throw new UserError(`${what} needs a create() that returns { controllers: [controller({ … })] }.`);
+    },
+  };
 }
 
 function isMachine(value: unknown): value is Machine {
+  const isWorkflow = typeof dig(value, "create") === "function" && stringAt(value, "name") !== undefined;
+  return isWorkflow || isController(value);
+}
+
+function isController(value: unknown): boolean {
   const has = (...path: string[]): boolean => typeof dig(value, ...path) === "function";
   const placed = has("manages", "select") || dig(value, "keyed") !== undefined;
-  const isController = placed && has("observe") && has("chart", "stateOf");
-  return stringAt(value, "name") !== undefined && (has("create") || isController);
+  return stringAt(value, "name") !== undefined && placed && has("observe") && has("chart", "stateOf");
 }

@@ -109,6 +109,7 @@ describe("a user's file, outside any project", () => {
     ["deleted: {},", "gone: {},", "top-level states must be exactly pending, ready, finalizing, deleted"],
     ['guard: "stale"', 'guard: "stail"', 'pending.deciding uses "stail", which is not a guard'],
     ["export default", "export const greeting =", "The default export of m.ts must be controller("],
+    ["export default", 'export default { name: "w", create: () => ({}) }; const c =', "needs a create()"],
     ['name: "greeting"', 'name: "My Greeting"', 'is called "My Greeting"'],
     ["const spec =", "const spec", "m.ts:4"],
     ['from "zod"', 'from "./absent.ts"', "Cannot find module './absent.ts'"],
