@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
-import { keepHeapSmall } from "../iter8-heap.ts";
 import type { Iter8Flags } from "../iter8.ts";
 import { untilSignal, withConnectionOptions } from "../options.ts";
+import { tuneRuntime } from "../runtime.ts";
 
 export function declare(command: Command): void {
   withConnectionOptions(command)
@@ -21,7 +21,7 @@ export function declare(command: Command): void {
     )
     .action(async (flags: Iter8Flags) => {
       const signal = untilSignal();
-      keepHeapSmall();
+      tuneRuntime();
       const [{ iter8Settings }, { runDaemon }] = await Promise.all([
         import("../iter8.ts"),
         import("../daemon.ts"),

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { RunFlags } from "../config.ts";
 import { commaList, untilSignal, withConnectionOptions } from "../options.ts";
+import { tuneRuntime } from "../runtime.ts";
 
 export function declare(command: Command): void {
   withConnectionOptions(command)
@@ -23,6 +24,7 @@ export function declare(command: Command): void {
     .option("--log-level <level>", "error, warn, info (the default) or debug")
     .action(async (flags: RunFlags) => {
       const signal = untilSignal();
+      tuneRuntime();
       const [{ readConfig }, { runDaemon }] = await Promise.all([
         import("../config.ts"),
         import("../daemon.ts"),
