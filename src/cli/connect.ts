@@ -1,9 +1,10 @@
-import { messageOf } from "../json/narrow.ts";
+import { messageOf, stringAt } from "../json/narrow.ts";
 import { hasStatus } from "../kube/api-error.ts";
 import { Client } from "../kube/client.ts";
 import { loadConnection, type ConnectionOptions } from "../kube/kubeconfig.ts";
 import { HttpsTransport } from "../kube/transport.ts";
 import { UserError } from "../log/user-error.ts";
+import type { ClusterMark } from "../store/fitness.ts";
 
 /** A client, and the context's namespace. */
 export function connect(options: ConnectionOptions): { client: Client; namespace: string } {
@@ -24,4 +25,21 @@ export async function checkConnection(client: Client): Promise<void> {
         : `Cannot reach the cluster: ${messageOf(error)}. Check that it is up, and --kubeconfig and --context.`;
     throw new UserError(message, { cause: error });
   }
+}
+
+/**
+ * The uid of an object that outlasts a change of the cluster's address. A daemon whose rights end at its namespaces
+ * cannot read kube-system, and takes the ConfigMap that Kubernetes puts in each. If neither can be read, there is none.
+ */
+export async function markCluster(
+  client: Client,
+  { namespace, namespaces }: { namespace: string; namespaces?: string[] },
+): Promise<ClusterMark | undefined> {
+  const local = `namespaces/${namespaces?.toSorted()[0] ?? namespace}/configmaps/kube-root-ca.crt`;
+  for (const name of namespaces ? [local] : ["namespaces/kube-system", local]) {
+    const reply = await client.request("GET", `/api/v1/${name}`, { timeoutMs: 5000 }).catch(() => undefined);
+    const uid = stringAt(reply?.body, "metadata", "uid");
+    if (uid) return { name, uid };
+  }
+  return undefined;
 }

@@ -15,7 +15,7 @@ import { VERSION } from "../package.ts";
 import { IN_MEMORY } from "../store/open.ts";
 import { Store } from "../store/store.ts";
 import type { Config } from "./config.ts";
-import { checkConnection, connect } from "./connect.ts";
+import { checkConnection, connect, markCluster } from "./connect.ts";
 import { createWorkflows, loadWorkflow } from "./workflows.ts";
 
 export interface DaemonOptions {
@@ -59,7 +59,8 @@ export async function startDaemon(config: Config, options: DaemonOptions = {}): 
     await checkConnection(client);
 
     const state = config.state ?? (dryRun ? IN_MEMORY : defaultStateFile(server));
-    const store = new Store(state, { historyRows, log });
+    const cluster = state === IN_MEMORY ? undefined : await markCluster(client, surroundings);
+    const store = new Store(state, { cluster, orMemory: true, historyRows, log });
     undo.push(() => store.close());
     const engine = new Engine({ client, store, workflows, namespaces, role, log });
     const probes = createProbes(engine);

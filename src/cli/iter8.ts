@@ -61,7 +61,7 @@ export function iter8Settings(
 /** Routing is correct from an empty database, so a bad volume must not stop it. */
 function usableStateFile(path: string, log: Log): string {
   try {
-    openStateFile(path).close();
+    openStateFile(path, { log }).close();
     return path;
   } catch (error) {
     log.warn("state is kept in memory", {

@@ -1,5 +1,6 @@
 import type { Actor, Step } from "../../../machines/apply/index.ts";
 import { keyOf, keyText } from "../../kube/objects.ts";
+import { createLog } from "../../log/winston.ts";
 import { Store } from "../../store/store.ts";
 
 const MACHINE = "apply";
@@ -7,7 +8,7 @@ const EFFECT_TYPES: Record<string, string> = { POST: "create", PATCH: "patch", D
 
 /** Keeps a run's steps as the daemon keeps its own. One object has one history over all runs. */
 export function openHistory(path: string): { record(actor: Actor, step: Step): void; close(): void } {
-  const store = new Store(path);
+  const store = new Store(path, { log: createLog("warn", process.stderr) });
   return {
     record({ ref, source }, { at, from, to, reason, uid, blocker, requests }) {
       const object = keyOf(ref);

@@ -42,6 +42,13 @@ function engineRights(workflow: Workflow, namespaces: string[] | undefined): (Ri
     // RBAC cannot limit a create by name.
     { ...leases, verbs: ["create"], namespace },
     { group: "", resources: ["events"], verbs: ["create"], optional: "no Events are recorded" },
+    {
+      group: "",
+      resources: [namespaces ? "configmaps" : "namespaces"],
+      names: [namespaces ? "kube-root-ca.crt" : "kube-system"],
+      verbs: ["get"],
+      optional: "a state file from another cluster may go unnoticed",
+    },
     namespaces
       ? {
           ...own,
