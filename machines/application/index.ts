@@ -32,7 +32,7 @@ export default workflow({
     return {
       controllers: [application, member, autoCreate(options), configCheck(options.configNamespace)],
       rights: rights(options),
-      upkeep,
+      upkeep: upkeep(options),
     };
   },
 });

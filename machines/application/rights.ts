@@ -10,7 +10,10 @@ function pluralOf(kind: string): string {
   return kind.toLowerCase().replace(/y$/, "ie").replace(/ss$/, "sse").replace(/s?$/, "s");
 }
 
-/** Covers the well-known kinds and Subscriptions, but not Secrets: the right to list those is the right to read them. */
+/**
+ * Covers the well-known kinds and Subscriptions, but not Secrets: the right to list those is the right to read them.
+ * Whoever may patch a workload can run code as its account, so that right takes a setting that asks for it.
+ */
 export function rights({
   annotateMembers,
   foreignMembers,
@@ -46,7 +49,7 @@ export function rights({
       ...(namespaces?.includes(configNamespace) ? { namespace: configNamespace } : { clusterScoped: true }),
     },
     ...(namespaces ? [] : [definitions]),
-    ...on(false, annotateMembers !== false || ownerRefs ? [...WATCH, "patch"] : WATCH),
+    ...on(false, annotateMembers || ownerRefs ? [...WATCH, "patch"] : WATCH),
     ...((foreignMembers ?? !namespaces) ? on(true, WATCH) : []),
   ];
 }

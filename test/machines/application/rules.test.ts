@@ -157,11 +157,25 @@ describe("settings", () => {
     expect(sectionSchema.parse({}).ownerRefs).toBe(false);
   });
 
-  test("rights never reach Secrets, nor patch members when nothing would be written to them", async () => {
+  test("rights never reach Secrets, nor patch members unless a setting asks for it", async () => {
     const [{ rights: usual }] = await create({});
     const [{ rights: least }] = await create({ annotateMembers: false }, ["kappnav"]);
     expect(usual.flatMap(({ resources }) => resources)).not.toContain("secrets");
-    expect(least.filter(({ group, verbs }) => group !== "app.k8s.io" && verbs.includes("patch"))).toEqual([]);
+    const patching = async (settings) =>
+      (await create(settings))[0].rights.some(
+        ({ group, verbs }) => group !== "app.k8s.io" && verbs.includes("patch"),
+      );
+    const settings = [{}, { annotateMembers: false }, { annotateMembers: true }, { ownerRefs: true }];
+    expect(await Promise.all(settings.map(patching))).toEqual([false, false, true, true]);
     expect(least.filter(({ clusterScoped }) => clusterScoped)).toEqual([]);
+  });
+
+  test("doctor says when kAppNav's ConfigMap turns on writes that the rights leave out", async () => {
+    const findings = async (settings, config) =>
+      (await create(settings))[0].upkeep.examine({ get: () => config });
+    const config = kappnavConfigs.select(kappnavConfig());
+    expect(await findings({}, config)).toMatchObject([{ fix: expect.stringContaining("annotateMembers") }]);
+    expect(await findings({}, undefined)).toEqual([]);
+    expect(await findings({ annotateMembers: true }, config)).toEqual([]);
   });
 });
