@@ -7,22 +7,23 @@ allNamespaces:
       - {apiGroups: [app.k8s.io], resources: [applications/status], verbs: [patch]}
       - {apiGroups: [''], resources: [configmaps], resourceNames: [kappnav-config], verbs: [get, list, watch]}
       - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
-      - {apiGroups: [''], resources: [configmaps, endpoints, persistentvolumeclaims, pods, replicationcontrollers, services, serviceaccounts], verbs: [get, list, watch, patch]}
-      - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [get, list, watch, patch]}
-      - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch, patch]}
-      - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [get, list, watch, patch]}
-      - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch]}
-      - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, patch]}
-      - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, list, watch, patch]}
-      - {apiGroups: [app.k8s.io], resources: [applications], verbs: [get, list, watch, patch]}
-      - {apiGroups: [route.openshift.io], resources: [routes], verbs: [get, list, watch, patch]}
-      - {apiGroups: [messaging.knative.dev], resources: [subscriptions], verbs: [get, list, watch, patch]}
+      - {apiGroups: [''], resources: [configmaps, endpoints, persistentvolumeclaims, pods, replicationcontrollers, services, serviceaccounts], verbs: [get, list, watch]}
+      - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [get, list, watch]}
+      - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch]}
+      - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [get, list, watch]}
+      - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch]}
+      - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
+      - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, list, watch]}
+      - {apiGroups: [app.k8s.io], resources: [applications], verbs: [get, list, watch]}
+      - {apiGroups: [route.openshift.io], resources: [routes], verbs: [get, list, watch]}
+      - {apiGroups: [messaging.knative.dev], resources: [subscriptions], verbs: [get, list, watch]}
       - {apiGroups: [''], resources: [namespaces, nodes, persistentvolumes], verbs: [get, list, watch]}
       - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles, clusterrolebindings], verbs: [get, list, watch]}
       - {apiGroups: [storage.k8s.io], resources: [csidrivers, storageclasses], verbs: [get, list, watch]}
       - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-application], verbs: [get, list, watch]}
       - {apiGroups: [''], resources: [events], verbs: [create]}
+      - {apiGroups: [''], resources: [namespaces], resourceNames: [kube-system], verbs: [get]}
       - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
     kube-system:
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-application], verbs: [patch]}
@@ -36,6 +37,7 @@ allNamespaces:
       - {apiGroups: [''], resources: [namespaces], resourceNames: [kube-system], verbs: [get, list, watch]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-nodegroup], verbs: [get, list, watch]}
       - {apiGroups: [''], resources: [events], verbs: [create]}
+      - {apiGroups: [''], resources: [namespaces], resourceNames: [kube-system], verbs: [get]}
       - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
     kube-system:
       - {apiGroups: [''], resources: [secrets], resourceNames: [d8-node-manager-cloud-provider, d8-cluster-configuration, d8-static-cluster-configuration], verbs: [get, list, watch]}
@@ -58,6 +60,7 @@ allNamespaces:
       - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list, watch, patch, create, delete]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-routemap], verbs: [get, list, watch]}
       - {apiGroups: [''], resources: [events], verbs: [create]}
+      - {apiGroups: [''], resources: [namespaces], resourceNames: [kube-system], verbs: [get]}
       - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
     kube-system:
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-routemap], verbs: [patch]}
@@ -73,6 +76,7 @@ allNamespaces:
       - {apiGroups: [''], resources: [configmaps], resourceNames: [config-features, config-leader-election], verbs: [get, list, watch]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-subscription], verbs: [get, list, watch]}
       - {apiGroups: [''], resources: [events], verbs: [create]}
+      - {apiGroups: [''], resources: [namespaces], resourceNames: [kube-system], verbs: [get]}
       - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
     knative-eventing:
       - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch, create, patch]}
@@ -84,20 +88,21 @@ someNamespaces:
     MANAGED:
       - {apiGroups: [app.k8s.io], resources: [applications], verbs: [get, list, watch, create, patch, delete]}
       - {apiGroups: [app.k8s.io], resources: [applications/status], verbs: [patch]}
-      - {apiGroups: [''], resources: [configmaps, endpoints, persistentvolumeclaims, pods, replicationcontrollers, services, serviceaccounts], verbs: [get, list, watch, patch]}
-      - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [get, list, watch, patch]}
-      - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch, patch]}
-      - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [get, list, watch, patch]}
-      - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch, patch]}
-      - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, patch]}
-      - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, list, watch, patch]}
-      - {apiGroups: [app.k8s.io], resources: [applications], verbs: [get, list, watch, patch]}
-      - {apiGroups: [route.openshift.io], resources: [routes], verbs: [get, list, watch, patch]}
-      - {apiGroups: [messaging.knative.dev], resources: [subscriptions], verbs: [get, list, watch, patch]}
+      - {apiGroups: [''], resources: [configmaps, endpoints, persistentvolumeclaims, pods, replicationcontrollers, services, serviceaccounts], verbs: [get, list, watch]}
+      - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [get, list, watch]}
+      - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch]}
+      - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [get, list, watch]}
+      - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch]}
+      - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
+      - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, list, watch]}
+      - {apiGroups: [app.k8s.io], resources: [applications], verbs: [get, list, watch]}
+      - {apiGroups: [route.openshift.io], resources: [routes], verbs: [get, list, watch]}
+      - {apiGroups: [messaging.knative.dev], resources: [subscriptions], verbs: [get, list, watch]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-application], verbs: [get, list, watch]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-application], verbs: [patch]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
       - {apiGroups: [''], resources: [events], verbs: [create]}
+      - {apiGroups: [''], resources: [configmaps], resourceNames: [kube-root-ca.crt], verbs: [get]}
     CLUSTER:
       - {apiGroups: [''], resources: [configmaps], resourceNames: [kappnav-config], verbs: [get, list, watch]}
     kube-system:
@@ -123,6 +128,7 @@ someNamespaces:
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-nodegroup], verbs: [patch]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
       - {apiGroups: [''], resources: [events], verbs: [create]}
+      - {apiGroups: [''], resources: [configmaps], resourceNames: [kube-root-ca.crt], verbs: [get]}
   routemap:
     MANAGED:
       - {apiGroups: [''], resources: [configmaps], verbs: [get, list, watch, patch]}
@@ -136,6 +142,7 @@ someNamespaces:
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-routemap], verbs: [patch]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
       - {apiGroups: [''], resources: [events], verbs: [create]}
+      - {apiGroups: [''], resources: [configmaps], resourceNames: [kube-root-ca.crt], verbs: [get]}
     kube-system:
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-routemap], verbs: [get, list, watch]}
   subscription:
@@ -149,6 +156,7 @@ someNamespaces:
       - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [watchkeeper-subscription], verbs: [patch]}
       - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
       - {apiGroups: [''], resources: [events], verbs: [create]}
+      - {apiGroups: [''], resources: [configmaps], resourceNames: [kube-root-ca.crt], verbs: [get]}
     CLUSTER:
       - {apiGroups: [''], resources: [namespaces], resourceNames: [knative-eventing], verbs: [get, list, watch]}
       - {apiGroups: [''], resources: [configmaps], resourceNames: [config-features, config-leader-election], verbs: [get, list, watch]}
