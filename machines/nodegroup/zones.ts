@@ -3,18 +3,32 @@ import { byteOrder, source, type Reads } from "watchkeeper";
 export const MACHINES = { group: "machine.sapcloud.io", namespace: "d8-cloud-instance-manager" };
 const [NOBODY, ZONED] = ["", "zoned"];
 
-/** Read by index alone, so that one group's machines do not wake every other group. */
-const machines = source({
+const MACHINE_DEPLOYMENTS = {
   kind: { group: MACHINES.group, version: "v1alpha1", kind: "MachineDeployment" },
   namespace: MACHINES.namespace,
   labels: { heritage: "deckhouse" },
   metadataOnly: true,
+};
+
+const owners = source({
+  ...MACHINE_DEPLOYMENTS,
+  select: ({ metadata }) => metadata.labels?.["node-group"] ?? NOBODY,
+});
+
+/** Read by index alone, so that one group's machines do not wake every other group. */
+const machines = source({
+  ...MACHINE_DEPLOYMENTS,
   select: ({ metadata }) => metadata.annotations?.zone ?? "",
   index: ({ metadata }, zone) => [
     `owner ${metadata.labels?.["node-group"] ?? NOBODY}`,
     ...(zone ? [ZONED, `zone ${zone}`] : []),
   ],
 });
+
+/** The names of the groups that own machines, whether or not they exist. */
+export function machineOwners(cluster: Reads): string[] {
+  return cluster.list(owners).filter((owner) => owner !== NOBODY);
+}
 
 /** The zone of each MachineDeployment that a group owns, or "" where it has none. */
 export function ownedMachines(name: string, cluster: Reads): string[] {

@@ -1,8 +1,9 @@
-import { sameJson, stringAt, type Cluster, type ObjectKey, type Observed } from "watchkeeper";
+import { keyOf, sameJson, stringAt, type Cluster, type ObjectKey, type Observed } from "watchkeeper";
 import { z } from "zod";
 import { globalsMailbox } from "../globals/mailbox.ts";
 import { groups, NODE_GROUP, POPULATED } from "../inputs.ts";
 import type { Addresses } from "../observe.ts";
+import { machineOwners } from "../zones.ts";
 import { edit, type Ruling } from "./edit.ts";
 import { publisherMailbox } from "./mailbox.ts";
 import { contentSchema, readOutput, type Content } from "./output.ts";
@@ -40,7 +41,7 @@ export interface Observation {
 
 interface Hold {
   message: string;
-  group?: ObjectKey & { uid: string };
+  group?: ObjectKey & { uid?: string };
   /** Only a person can lift it. */
   failing?: boolean;
 }
@@ -79,7 +80,8 @@ export function observe(
   // A standby's watch may have missed the last write, so a group that its copy lacks counts as in a first output.
   const unstored = rulings.filter(({ answer }) => !answer.stored);
   const hold =
-    untilListed(cluster, rulings) ?? (seenBy ? undefined : untilComplete(cluster, unstored, !!globals));
+    untilListed(cluster, rulings) ??
+    (seenBy ? undefined : (untilComplete(cluster, unstored, !!globals) ?? untilOwned(cluster, content)));
   const obstacle = hold?.message ?? cluster.failures[0]?.message;
   for (const { request, answer, changes } of rulings)
     cluster.answer(request, changes ? { ...answer, obstacle: answer.obstacle ?? obstacle } : answer);
@@ -112,4 +114,13 @@ function untilComplete(cluster: Cluster, rulings: Ruling[], globalsKnown: boolea
   const group = rulings.find(({ request }) => request.body === "keep")?.request.from;
   if (!globalsKnown) return { message: "The first output waits for the global values." };
   return group && { message: `The first output waits for the inputs of NodeGroup ${group.name}.`, group };
+}
+
+/** In a restore from backup, machines may come back before their groups. */
+function untilOwned(cluster: Cluster, { entries }: Content): Hold | undefined {
+  const published = new Set(entries.map(({ name }) => name));
+  const name = machineOwners(cluster).find((owner) => !published.has(owner));
+  if (name === undefined) return undefined;
+  const message = `The first output is held, since MachineDeployments belong to NodeGroup ${name}, which does not exist. Restore it, or delete them.`;
+  return { message, group: keyOf({ ...NODE_GROUP, name }), failing: true };
 }

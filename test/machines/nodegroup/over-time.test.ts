@@ -246,6 +246,20 @@ test("an output that cannot be parsed is left alone at first, and restored once 
   expect(await names()).toEqual(["a"]);
 });
 
+test("the first output waits for a group whose machines were restored before it", async () => {
+  const { api, cluster, names, state } = await start([
+    provider(),
+    instanceClass(),
+    make.machines("a", "a"),
+    staticGroup("b"),
+  ]);
+  expect(await api.get(output())).toBeUndefined();
+  expect(state("b").reason).toContain("belong to NodeGroup a, which does not exist");
+  await api.create(cloudGroup("a"));
+  await cluster.settle();
+  expect(await names()).toEqual(["a", "b"]);
+});
+
 test("a standby restores an output that is deleted across the failover, with a failing group's entry", async () => {
   const { cluster, api, entries, kill } = await start([
     provider(),
