@@ -14,6 +14,8 @@ const STEPS_PER_ACTOR = 500;
 const PRUNE_EVERY = 1000;
 /** A retired actor's memory may still name things to clean up. */
 const RETIRED_KEPT_MS = 24 * 3_600_000;
+/** Under heavy churn a day is too long: of those whose history has gone, only this share of `historyRows` stay. */
+const RETIRED_SHARE = 0.1;
 /** While commits fail: how often one is tried, and how much waits for it in memory. */
 const FAILING = { retryMs: 5000, stepsPerActor: 10, retired: 10_000 };
 const DISK_TROUBLE = /^(SQLITE_FULL|SQLITE_IOERR|ENOSPC|EDQUOT)/;
@@ -206,7 +208,10 @@ export class Store {
     // Per actor first, so that one flapping object does not push out everyone else's history.
     for (const actor of this.#grown) this.#sql.pruneActor.run({ actor, kept: STEPS_PER_ACTOR });
     this.#sql.pruneHistory.run(this.#options.historyRows);
-    this.#sql.pruneRetired.run({ before: this.#options.clock.now() - RETIRED_KEPT_MS });
+    this.#sql.pruneRetired.run({
+      before: this.#options.clock.now() - RETIRED_KEPT_MS,
+      kept: Math.ceil(this.#options.historyRows * RETIRED_SHARE),
+    });
     this.#grown.clear();
     this.#added = 0;
   }
@@ -222,7 +227,7 @@ interface Statements {
   addStep: Statement<[StepRow & { actor: number }]>;
   pruneActor: Statement<[{ actor: number; kept: number }]>;
   pruneHistory: Statement<[number]>;
-  pruneRetired: Statement<[{ before: number }]>;
+  pruneRetired: Statement<[{ before: number; kept: number }]>;
 }
 
 function prepare(database: Database): Statements {
@@ -248,7 +253,10 @@ function prepare(database: Database): Statements {
       DELETE FROM history WHERE id IN
         (SELECT id FROM history ORDER BY id LIMIT max(0, (SELECT count(*) FROM history) - ?))`),
     pruneRetired: database.prepare(`
-      DELETE FROM actors WHERE retired IS NOT NULL AND (memory IS NULL OR retired < @before)
-        AND NOT EXISTS (SELECT 1 FROM history WHERE actor = actors.id)`),
+      WITH bare AS (
+        SELECT id, retired, memory IS NOT NULL AND retired >= @before AS useful FROM actors
+        WHERE retired IS NOT NULL AND NOT EXISTS (SELECT 1 FROM history WHERE actor = actors.id))
+      DELETE FROM actors WHERE id IN (SELECT id FROM bare)
+        AND id NOT IN (SELECT id FROM bare WHERE useful ORDER BY retired DESC LIMIT @kept)`),
   };
 }

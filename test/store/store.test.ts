@@ -71,3 +71,12 @@ test("history is bounded for each actor and in all, and a retired actor goes wit
   ]);
   store.close();
 });
+
+test("under churn, the memory of retired actors is bounded too, and the newest is kept", () => {
+  const store = new Store(":memory:", { historyRows: 1000 });
+  const now = Date.now();
+  for (let i = 0; i < 3000; i++) store.save(record(`gone-${i}`, { retired: now + i, memory: {} }), step(i));
+  store.commit();
+  expect([1899, 1900].map((i) => store.find("m", `gone-${i}`)?.key)).toEqual([undefined, "gone-1900"]);
+  store.close();
+});
