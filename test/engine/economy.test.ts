@@ -5,10 +5,17 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { EmbeddedCluster } from "watchkeeper/testing";
 import subscription from "../../machines/subscription/index.ts";
 import { Pass } from "../../src/engine/actors/pass.ts";
-import { channelIn, entriesOf, OWN_CRDS, subscriptionIn } from "../machines/subscription/fixtures.ts";
+import {
+  acknowledge,
+  channelIn,
+  conditionOf,
+  entriesOf,
+  OWN_CRDS,
+  subscriptionIn,
+} from "../machines/subscription/fixtures.ts";
 
-async function clusterWithChannels(count: number) {
-  const cluster = new EmbeddedCluster({ seed: 1, latencyMs: 20 });
+async function clusterWithChannels(count: number, latencyMs = 20) {
+  const cluster = new EmbeddedCluster({ seed: 1, latencyMs });
   onTestFinished(() => cluster.stop());
   await cluster.api.install(OWN_CRDS);
   const channels = [];
@@ -57,4 +64,16 @@ test("a restored actor observes neither before its kind is listed nor because of
   allowLease();
   await cluster.settle(60_000);
   expect([passes(), engine.workflows[0].leadership.leading]).toEqual([asStandby, true]);
+});
+
+test("a new object overtakes a backlog at every step, even when the server is slow", async () => {
+  const { cluster, channels } = await clusterWithChannels(2, 1500);
+  for (let i = 0; i < 400; i++) await cluster.api.create(subscriptionIn("team-0", `s${i}`));
+  cluster.start([subscription], { role: "leader" });
+  while (cluster.network.writes.length === 0) await cluster.advance(100);
+  const late = await cluster.api.create(subscriptionIn("team-1", "late"));
+  while ((await entriesOf(cluster.api, channels[1])).length === 0) await cluster.advance(100);
+  await acknowledge(cluster.api, channels[1]);
+  while ((await conditionOf(cluster.api, late, "Ready"))?.status !== "True") await cluster.advance(100);
+  expect(cluster.network.writes.length).toBeLessThan(200);
 });

@@ -17,7 +17,7 @@ import { Position } from "./position.ts";
 import { project, withObstacle, type Verdict } from "./projection.ts";
 
 /** How long a change counts as fresh, and so lets the work that it causes overtake a backlog. */
-const FRESH_MS = 1000;
+const FRESH_MS = 10_000;
 /** How often a controller that throws is shown the same outcomes. */
 const REPLAYS = 3;
 
