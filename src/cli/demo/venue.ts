@@ -18,6 +18,8 @@ import { startDaemon, type Daemon } from "../daemon.ts";
 
 export const COMMAND = packageFile("dist/src/cli/main.js");
 const ANY_PORT = "127.0.0.1:0";
+/** The inspector names it as the writer of what the tour changes. */
+const WRITER = "demo";
 
 /** The cluster on which the tour plays, and its daemon. */
 export interface Venue {
@@ -57,7 +59,7 @@ function realVenue(plane: ControlPlane): Venue {
   let listen = ANY_PORT;
   return {
     real: true,
-    api,
+    api: new TestApi(api.client, WRITER),
     commands: [
       `export KUBECONFIG=${kubeconfig}`,
       `${executable(binaries, "kubectl")} get subscriptions,applications,nodegroups`,
@@ -88,7 +90,7 @@ function embeddedVenue(): Venue {
   const stop = async (): Promise<void> => daemon?.stop();
   return {
     real: false,
-    api: new TestApi(new Client(directTransport(server))),
+    api: new TestApi(new Client(directTransport(server)), WRITER),
     commands: [],
     async startDaemon(machines) {
       daemon = await startDaemon(readConfig({ machines, state: IN_MEMORY, listen: ANY_PORT }), {
