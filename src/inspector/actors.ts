@@ -5,6 +5,7 @@ import type { NumberedStep } from "../store/reader.ts";
 import type { ActorRecord } from "../store/records.ts";
 import type { ActorSummary, Answers, HistoryStep } from "./answers.ts";
 import type { Subject } from "./subject.ts";
+import { isUnderway } from "./wording.ts";
 
 export const actorQuery = z.object({
   machine: z.string().optional(),
@@ -67,8 +68,9 @@ function cursorOf(record: ActorRecord, { order }: ActorQuery): string {
 
 /** Whether somebody may have to look at it. */
 export function isStuck({ state, paused, ledger, retired }: ActorRecord): boolean {
-  const underway = state.startsWith("pending") || state.startsWith("finalizing");
-  return retired === undefined && (underway || paused === true || listAt(ledger, "attempts").length > 0);
+  return (
+    retired === undefined && (isUnderway(state) || paused === true || listAt(ledger, "attempts").length > 0)
+  );
 }
 
 export function summaryOf(record: ActorRecord): ActorSummary {

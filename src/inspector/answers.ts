@@ -75,8 +75,8 @@ export interface ActorDetail extends ActorSummary {
   /** Why its writes are not being sent, unless that is a pause. */
   held?: string;
   failures: { effect: string; message: string; retryAt: string }[];
-  /** What it waits for, what that waits for, and so on. The last is the root. */
-  blockers: Link[];
+  /** What it waits for, what that waits for, and so on. The last is the root, or closes a cycle. */
+  blockers: Blocker[];
   /** Absent for a state file and for a retired actor. */
   live?: { reads: Some<Link>; readers: Some<ActorSummary>; pictures: Picture[] };
   /** The actors of the objects in the pictures, by `group/kind/namespace/name`. */
@@ -90,6 +90,13 @@ export interface Link {
   object?: ObjectKey;
   missing?: boolean;
   actor?: ActorSummary;
+}
+
+export interface Blocker extends Link {
+  /** Its actor is stuck too. Otherwise that actor's state is no part of the cause. */
+  stuck: boolean;
+  /** Its actor has come up before. */
+  cycle: boolean;
 }
 
 /** The start of a list that may be long. */

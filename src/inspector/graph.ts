@@ -3,11 +3,10 @@ import type { Dependency } from "../engine/reads/tracking.ts";
 import { describe, keyText, type ObjectKey } from "../kube/objects.ts";
 import type { ActorRecord } from "../store/records.ts";
 import { isStuck, summaryOf } from "./actors.ts";
-import type { ActorId, ActorSummary, Link, Some } from "./answers.ts";
+import type { ActorId, ActorSummary, Blocker, Link, Some } from "./answers.ts";
 import { runningActor, type Subject } from "./subject.ts";
 
 const MOST_LISTED = 100;
-const LONGEST_CHAIN = 20;
 
 /** Who depends on whom, across machines, at one moment. */
 export class Graph {
@@ -35,16 +34,18 @@ export class Graph {
   }
 
   /** Follows blockers until one has no actor, is not stuck itself, or closes a cycle. */
-  blockers(start: ActorRecord): Link[] {
-    const links: Link[] = [];
+  blockers(start: ActorRecord): Blocker[] {
+    const links: Blocker[] = [];
     const visited = new Set<ActorRecord>();
     let waiter: ActorRecord | undefined = start;
-    while (waiter?.blocker && !visited.has(waiter) && links.length < LONGEST_CHAIN) {
+    while (waiter?.blocker && !visited.has(waiter) && links.length < MOST_LISTED) {
       const object: ObjectKey = waiter.blocker;
       visited.add(waiter);
-      links.push(this.#link(waiter, { label: describe(object), object }));
       const next = this.actorOf(object, waiter);
-      waiter = next && isStuck(next) ? next : undefined;
+      const stuck = next !== undefined && isStuck(next);
+      const cycle = stuck && visited.has(next);
+      links.push({ ...this.#link(waiter, { label: describe(object), object }), stuck, cycle });
+      waiter = stuck ? next : undefined;
     }
     return links;
   }

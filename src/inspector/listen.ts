@@ -6,6 +6,9 @@ import type { Hono } from "hono";
 import { messageOf, stringAt } from "../json/narrow.ts";
 import { UserError } from "../log/user-error.ts";
 
+const MOST_REQUESTS_A_CONNECTION = 100;
+const STALL_MS = 60_000;
+
 export interface Address {
   host: string;
   port: number;
@@ -18,7 +21,14 @@ export interface Listening {
 
 export async function listen(app: Hono, address: Address, flag = "--listen"): Promise<Listening> {
   const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const server = createServer((request, response) => void handle(request, response));
+  const server = createServer((request, response) => {
+    const answer = (): void => void handle(request, response);
+    // A pipelined request gets the socket in its turn. An answer made sooner would pile up behind a stalled client.
+    if (response.socket) answer();
+    else response.once("socket", answer);
+  });
+  server.maxRequestsPerSocket = MOST_REQUESTS_A_CONNECTION;
+  server.timeout = STALL_MS;
   return {
     url: `http://${await bind(server, address, flag)}`,
     async close() {

@@ -1,7 +1,7 @@
 // Phrases that the page and the commands share. It runs in browsers too.
 import { describe, type ObjectKey } from "../kube/objects.ts";
 import type { EffectRecord, Trigger } from "../store/records.ts";
-import type { ActorSummary, Cause, Query } from "./answers.ts";
+import type { ActorDetail, ActorSummary, Cause, Query } from "./answers.ts";
 
 const UNITS = [
   ["d", 86_400],
@@ -12,6 +12,10 @@ const UNITS = [
 
 export function phaseOf(state: string): string {
   return state.replace(/\..*/, "");
+}
+
+export function isUnderway(state: string): boolean {
+  return state.startsWith("pending") || state.startsWith("finalizing");
 }
 
 /** `3m 20s`: the two largest units. */
@@ -26,8 +30,10 @@ export function duration(ms: number): string {
   return shown.map(({ count, unit }) => `${count}${unit}`).join(" ") || "0s";
 }
 
-export function retryPhrase(retryAt: string, now: number): string {
-  const wait = Date.parse(retryAt) - now;
+/** Nothing, if no write has failed or none would be sent. */
+export function retryPhrase({ failures: [next], paused, held, retired }: ActorDetail, now: number): string {
+  if (!next || paused || held || retired) return "";
+  const wait = Date.parse(next.retryAt) - now;
   return wait > 0 ? `Next retry in ${duration(wait + 999)}.` : "A retry is due.";
 }
 
@@ -35,18 +41,36 @@ export function pathOf({ namespace, name }: Pick<ObjectKey, "namespace" | "name"
   return namespace ? `${namespace}/${name}` : name;
 }
 
+export function isNamedForKind({ machine, kind }: ActorSummary): boolean {
+  return machine === kind.toLowerCase();
+}
+
 /** What follows the count: `wait on Channel shop/orders`. */
 export function causePhrase({ count, blocker, oldest }: Cause): string {
   const [waits, is] = count === 1 ? ["waits", "is"] : ["wait", "are"];
   if (oldest.paused) return `${is} paused`;
-  return blocker ? `${waits} on ${describe(blocker)}` : `${is} in ${oldest.state}`;
+  if (blocker) return `${waits} on ${describe(blocker)}`;
+  // Only a failing write makes a settled actor stuck.
+  return `${is} in ${oldest.state}${isUnderway(oldest.state) ? "" : ", with a write that fails"}`;
 }
 
 export function triggerPhrase({ cause, object, fields = [], writers = [] }: Trigger): string {
   if (!object) return cause;
   if (cause === "request" || cause === "answer") return `${cause} from ${describe(object)}`;
-  const what = fields.length > 0 ? `: ${fields.join(", ")}` : "";
+  const what = fields.length > 0 ? `: ${fieldsPhrase(fields)}` : "";
   return `${describe(object)} ${cause}${what}${writers.length > 0 ? ` (by ${writers.join(", ")})` : ""}`;
+}
+
+/** Siblings share their path: `spec.{channel, reply}`. */
+function fieldsPhrase(fields: string[]): string {
+  const parentOf = (field: string): string => field.slice(0, field.lastIndexOf(".") + 1);
+  const groups = Array.from(new Set(fields.map(parentOf)), (parent) => {
+    const names = fields
+      .filter((field) => parentOf(field) === parent)
+      .map((field) => field.slice(parent.length));
+    return parent && names.length > 1 ? `${parent}{${names.join(", ")}}` : parent + names.join(", ");
+  });
+  return groups.join(", ");
 }
 
 export function effectPhrase({ name, type, target }: EffectRecord): string {

@@ -2,9 +2,11 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { connect } from "node:net";
+import { Hono } from "hono";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { readToken, requireTokenBeyondLoopback } from "../../src/inspector/access.ts";
 import { createApi } from "../../src/inspector/api.ts";
+import { listen } from "../../src/inspector/listen.ts";
 import { fileSubject } from "../../src/inspector/subject.ts";
 import { queryString } from "../../src/inspector/wording.ts";
 import { inspectJobs, TOKEN } from "./fixtures.ts";
@@ -80,12 +82,22 @@ describe("an actor", () => {
     expect(readers.items.map(({ name }) => name).sort()).toEqual(["web", "worker"]);
   });
 
+  test("does not blame a blocker's actor that is not stuck itself", async () => {
+    const { get, idOf } = await inspectJobs([job("deploy", "web", { after: "docs" }), job("build", "docs")]);
+    const { blockers } = await get("actor", await idOf("web"));
+    expect(blockers).toMatchObject([{ actor: { name: "docs", state: "ready" }, stuck: false }]);
+  });
+
   test("in a cycle is followed once around", async () => {
     const { get, idOf } = await inspectJobs([
       job("build", "a", { after: "b" }),
       job("build", "b", { after: "a" }),
     ]);
-    expect((await get("actor", await idOf("a"))).blockers.map(({ actor }) => actor.name)).toEqual(["b", "a"]);
+    const { blockers } = await get("actor", await idOf("a"));
+    expect(blockers.map(({ actor, cycle }) => [actor.name, cycle])).toEqual([
+      ["b", false],
+      ["a", true],
+    ]);
   });
 
   test("shows its failure and next retry, and skips the backoff when asked", async () => {
@@ -210,5 +222,22 @@ describe("access", () => {
     await cluster.advance(1000);
     expect(names(await get("actors", { show: "stuck" }))).toEqual(["image"]);
     expect(daemon.engine.listeners.size).toBe(listeners);
+  });
+
+  test("pipelined requests are answered in turn, so a client that stops reading has one answer held", async () => {
+    let made = 0;
+    const app = new Hono()
+      .get("/large", (c) => c.text(`${++made}`.repeat(2 ** 24)))
+      .get("/made", (c) => c.json(made));
+    const http = await listen(app, { host: "127.0.0.1", port: 0 });
+    onTestFinished(() => http.close());
+    const socket = connect(Number(new URL(http.url).port), "127.0.0.1");
+    onTestFinished(() => socket.destroy());
+    socket.on("error", () => {}).write("GET /large HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(3));
+    await once(socket, "readable");
+    const count = async () => (await fetch(`${http.url}/made`)).json();
+    expect(await count()).toBe(1);
+    socket.resume();
+    await expect.poll(count, { timeout: 20_000 }).toBe(3);
   });
 });

@@ -1,7 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { duration, resumeCommand } from "../../src/inspector/wording.ts";
+import {
+  causePhrase,
+  duration,
+  resumeCommand,
+  retryPhrase,
+  triggerPhrase,
+} from "../../src/inspector/wording.ts";
+import { findActors } from "../../src/cli/inspect/target.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { inspectJobs, scratchFile, TOKEN, watchkeeper } from "./fixtures.ts";
 import { job } from "./jobs.ts";
@@ -77,6 +84,27 @@ test("a name stays one word in the command that lifts a pause", () => {
     "-n",
     "shop",
   ]);
+});
+
+test("a namespace does not hide a cluster-scoped object", async () => {
+  const group = { kind: "NodeGroup", machine: "nodegroup", namespace: "", name: "workers" };
+  const ask = async (_name, { namespace }) => ({ actors: namespace === "" ? [group] : [] });
+  expect(await findActors(ask, "nodegroup/workers", "shop")).toEqual([group]);
+});
+
+test("a failing write is named as a cause, and its retry only if one will be sent", () => {
+  const failures = [{ effect: "status", message: "forbidden", retryAt: new Date(5000).toISOString() }];
+  expect(causePhrase({ count: 2, oldest: { state: "ready" } })).toBe("are in ready, with a write that fails");
+  expect(retryPhrase({ failures }, 0)).toBe("Next retry in 5s.");
+  for (const stop of [{ paused: true }, { retired: true }, { held: "This is a dry run." }])
+    expect(retryPhrase({ failures, ...stop }, 0)).toBe("");
+});
+
+test("a trigger names the parent of sibling fields once", () => {
+  const fields = ["spec.channel", "spec.reply", "self.deleting", "weight", "labels"];
+  expect(triggerPhrase({ cause: "changed", object: { kind: "Thing", name: "a" }, fields })).toBe(
+    "Thing a changed: spec.{channel, reply}, self.deleting, weight, labels",
+  );
 });
 
 test("a duration has its two largest units", () => {

@@ -23,7 +23,12 @@ export function parseTarget(text: string): Target {
 /** Every actor that an object has or has had, oldest first. A machine's name may stand for the kind. */
 export async function findActors(ask: Ask, text: string, namespace?: string): Promise<ActorSummary[]> {
   const { kind, group, name } = parseTarget(text);
-  const { actors } = await ask("actors", { name, namespace, show: "all", limit: 5000 });
+  // As in kubectl, -n does not hide a cluster-scoped object.
+  const scopes = namespace ? [namespace, ""] : [undefined];
+  const pages = await Promise.all(
+    scopes.map((scope) => ask("actors", { name, namespace: scope, show: "all", limit: 5000 })),
+  );
+  const actors = pages.flatMap((page) => page.actors);
   const found = actors.filter(
     (actor) => namesOf(actor).includes(kind) && (group ?? actor.group) === actor.group,
   );

@@ -1,4 +1,4 @@
-import type { ActorDetail, Link } from "../../inspector/answers.ts";
+import type { ActorDetail, Blocker } from "../../inspector/answers.ts";
 import { resumeCommand, retryPhrase } from "../../inspector/wording.ts";
 import { describe } from "../../kube/objects.ts";
 import { asker } from "./ask.ts";
@@ -16,13 +16,13 @@ export async function showWhy(target: string, flags: AskFlags): Promise<void> {
 }
 
 function explain(actor: ActorDetail): string[] {
-  const { machine, state, since, reason, failures, blockers, paused, held, retired } = actor;
+  const { machine, state, since, reason, blockers, paused, held, retired } = actor;
   const details = [
     reason,
     ...blockers.map((link, i) => `${i === 0 ? "Waits on" : "which waits on"} ${blockerPhrase(link)}`),
     paused && !retired && `Paused, so nothing is written. To lift the pause: ${resumeCommand(actor)}`,
     held,
-    !paused && !held && failures[0] && retryPhrase(failures[0].retryAt, Date.now()),
+    retryPhrase(actor, Date.now()),
   ];
   return [
     `${describe(actor)} (${machine}) is ${state} since ${since}, for ${age(since)}.`,
@@ -30,7 +30,9 @@ function explain(actor: ActorDetail): string[] {
   ];
 }
 
-function blockerPhrase({ label, missing, actor }: Link): string {
-  const standing = actor ? ` (${actor.state}${actor.paused ? ", paused" : ""}): ${actor.reason}` : ".";
+function blockerPhrase({ label, missing, stuck, cycle, actor }: Blocker): string {
+  if (cycle) return `${label}, which closes a cycle.`;
+  const standing =
+    stuck && actor ? ` (${actor.state}${actor.paused ? ", paused" : ""}): ${actor.reason}` : ".";
   return `${label}${missing ? ", which does not exist" : ""}${standing}`;
 }

@@ -4,7 +4,7 @@ import { pathOf } from "../../wording.ts";
 import { usePoll } from "../api.ts";
 import { Statechart } from "../chart/statechart.tsx";
 import { useKeys } from "../keys.ts";
-import { Empty, Panel } from "../parts/panel.tsx";
+import { Banner, Empty, Panel } from "../parts/panel.tsx";
 import { Clock } from "../parts/time.tsx";
 import { actorHref, fleetHref, refine } from "../route.ts";
 import { Dependencies } from "./dependencies.tsx";
@@ -21,7 +21,8 @@ export function ActorPage({ id, step }: { id: ActorId; step?: string }): ReactNo
   const [limit, setLimit] = useState(FIRST_STEPS);
   const { data: actor, problem } = usePoll("actor", { ...id });
   const history = usePoll("history", { ...id, limit }).data;
-  const outline = usePoll("charts", {}, 10_000).data?.[id.machine];
+  const charts = usePoll("charts", {}, 10_000).data;
+  const outline = charts?.[id.machine];
   const chosen = history?.steps.find((candidate) => String(candidate.id) === step);
   const notLoaded = step !== undefined && !chosen && history?.more;
   useEffect(() => {
@@ -46,6 +47,11 @@ export function ActorPage({ id, step }: { id: ActorId; step?: string }): ReactNo
     <>
       <title>{`${pathOf(actor)} · Watchkeeper`}</title>
       <Verdict actor={actor} />
+      {step !== undefined && !chosen && history?.more === false && (
+        <Banner tone="waiting">
+          The step in this address is no longer on record, so this is the present.
+        </Banner>
+      )}
       <div className="columns wide">
         <div className="stack">
           {actor.live?.pictures.map((picture, i) => (
@@ -55,7 +61,7 @@ export function ActorPage({ id, step }: { id: ActorId; step?: string }): ReactNo
             {outline ? (
               <Statechart outline={outline} from={from} to={to} />
             ) : (
-              <Empty>No chart is stored for {id.machine}.</Empty>
+              <Empty>{charts ? `No chart is stored for ${id.machine}.` : "Loading…"}</Empty>
             )}
           </Panel>
           {actor.live && <Dependencies {...actor.live} />}

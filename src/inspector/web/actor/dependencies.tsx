@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { ActorDetail, ActorSummary, Link } from "../../answers.ts";
+import { isNamedForKind } from "../../wording.ts";
 import { Empty, Panel } from "../parts/panel.tsx";
 import { ActorLink, StateBadge } from "../parts/state.tsx";
 
@@ -32,7 +33,11 @@ function Listing(props: { title: string; total: number; none: string; children: 
 function ActorLine({ actor }: { actor: ActorSummary }): ReactNode {
   return (
     <li className="line">
-      <ActorLink actor={actor} />
+      <span>
+        <ActorLink actor={actor} />
+        {/* The state is the machine's, which may say nothing of the object's own health. */}
+        {!isNamedForKind(actor) && <span className="muted note">{actor.machine}</span>}
+      </span>
       <span className="push">
         <StateBadge state={actor.state} paused={actor.paused} />
       </span>

@@ -87,15 +87,12 @@ function StepItem({ step, before, chosen, choose }: StepProps): ReactNode {
 }
 
 function Effect({ effect }: { effect: EffectRecord }): ReactNode {
-  const { status, message, body, ms } = effect;
+  const { message, body, ms } = effect;
   const [open, setOpen] = useState(false);
-  const answered = status && status < 300 && message === undefined ? "good" : "bad";
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary className="fact">
-        <span className={`label reply ${status === undefined ? "deleted" : answered}`}>
-          {replyPhrase(effect)}
-        </span>
+        <span className={`label reply ${toneOf(effect)}`}>{replyPhrase(effect)}</span>
         <span>
           {effectPhrase(effect)}
           {ms !== undefined && `, ${ms}\u00a0ms`}
@@ -105,6 +102,13 @@ function Effect({ effect }: { effect: EffectRecord }): ReactNode {
       {open && <pre>{body === undefined ? "No body is on record." : indented(body)}</pre>}
     </details>
   );
+}
+
+/** A reply that is expected, such as a 404 to a read, has no message and is no failure. */
+function toneOf({ status, message }: EffectRecord): string {
+  if (status === undefined) return "deleted";
+  if (status === 0 || message !== undefined) return "bad";
+  return status < 300 ? "good" : "deleted";
 }
 
 function indented(body: string): string {

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from "react";
-import type { ActorDetail, ActorId, Link } from "../../answers.ts";
+import type { ActorDetail, ActorId, Blocker } from "../../answers.ts";
 import { pathOf, phaseOf, queryString, resumeCommand, retryPhrase } from "../../wording.ts";
 import { call } from "../api.ts";
 import { Banner } from "../parts/panel.tsx";
@@ -11,7 +11,6 @@ import { actorHref, fleetHref } from "../route.ts";
 export function Verdict({ actor }: { actor: ActorDetail }): ReactNode {
   const { machine, kind, state, reason, since, failures, blockers, paused, held, retired } = actor;
   const now = useNow();
-  const retry = actor.live && !paused && !held && failures[0];
   return (
     <>
       <div>
@@ -36,7 +35,7 @@ export function Verdict({ actor }: { actor: ActorDetail }): ReactNode {
         <div className="row">
           <StateBadge state={state} />
           <span className="muted">
-            since <Clock at={since} />, for <Age since={since} />. {retry && retryPhrase(retry.retryAt, now)}
+            since <Clock at={since} />, for <Age since={since} />. {actor.live && retryPhrase(actor, now)}
             {retired && "This actor has ended; its history is kept."}
           </span>
           {actor.live && <RetryButton id={actor} />}
@@ -70,17 +69,19 @@ function RetryButton({ id: { machine, key } }: { id: ActorId }): ReactNode {
   );
 }
 
-function Blockers({ links }: { links: Link[] }): ReactNode {
+function Blockers({ links }: { links: Blocker[] }): ReactNode {
   return (
     <ol className="blockers" aria-label="Blockers">
-      {links.map(({ label, missing, actor }, i) => (
+      {links.map(({ label, missing, stuck, cycle, actor }, i) => (
         <li key={i} className="row">
           <span className="muted">{i === 0 ? "Waits on" : "which waits on"}</span>
           {actor ? <a href={actorHref(actor)}>{label}</a> : <strong>{label}</strong>}
           {missing && <span className="badge bad">does not exist</span>}
-          {actor && <StateBadge state={actor.state} paused={actor.paused} />}
-          {actor && <span className="muted clip">{actor.reason}</span>}
-          {i > 0 && i === links.length - 1 && <span className="chip">root cause</span>}
+          {stuck && actor && <StateBadge state={actor.state} paused={actor.paused} />}
+          {stuck && actor && <span className="muted clip">{actor.reason}</span>}
+          {i > 0 && i === links.length - 1 && (
+            <span className="chip">{cycle ? "a cycle" : "root cause"}</span>
+          )}
         </li>
       ))}
     </ol>

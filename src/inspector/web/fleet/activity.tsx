@@ -13,8 +13,10 @@ export function Activity({ recent }: Pick<Fleet, "recent">): ReactNode {
         <a key={step.id} className="line arrives" href={actorHref(actor, step.id)}>
           <i className={`dot ${phaseOf(step.to)}`} />
           <span className="clip">
-            <span className="muted">{actor.machine}</span> {pathOf(actor)}
-            <span className="muted note clip">{step.to}</span>
+            {pathOf(actor)}
+            <span className="muted note clip">
+              {actor.machine} · {step.to}
+            </span>
           </span>
           <span className="muted push">
             <Clock at={step.at} />

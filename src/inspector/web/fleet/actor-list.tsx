@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import type { ActorSummary, Fleet } from "../../answers.ts";
-import { pathOf } from "../../wording.ts";
+import { isNamedForKind, pathOf } from "../../wording.ts";
 import { usePoll } from "../api.ts";
 import { useKeys } from "../keys.ts";
 import { Empty, Panel } from "../parts/panel.tsx";
@@ -70,7 +70,7 @@ function Table({ actors }: { actors: ActorSummary[] }): ReactNode {
               <a href={actorHref(actor)}>{pathOf(actor)}</a>
               <span className="muted note">
                 {actor.kind}
-                {actor.kind.toLowerCase() !== actor.machine && ` · ${actor.machine}`}
+                {!isNamedForKind(actor) && ` · ${actor.machine}`}
               </span>
             </td>
             <td>

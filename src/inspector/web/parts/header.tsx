@@ -1,9 +1,10 @@
-import { useLayoutEffect, useState, type ReactNode } from "react";
+import { useLayoutEffect, useState, useSyncExternalStore, type ReactNode } from "react";
 import type { Fleet } from "../../answers.ts";
 import logo from "../logo.svg";
 import { fleetHref } from "../route.ts";
 
 const THEME = "watchkeeper.theme";
+const SYSTEM_DARK = matchMedia("(prefers-color-scheme: dark)");
 
 /** `problem` is the HTTP status of the last call, if it failed. */
 export function Header({ fleet, problem }: { fleet?: Fleet; problem?: number }): ReactNode {
@@ -32,7 +33,8 @@ function connection(fleet: Fleet | undefined, problem: number | undefined): [ton
 /** The system's theme applies until the user picks one. */
 function ThemeSwitch(): ReactNode {
   const [chosen, setChosen] = useState(localStorage.getItem(THEME));
-  const dark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const systemDark = useSyncExternalStore(onSystemTheme, () => SYSTEM_DARK.matches);
+  const dark = chosen ? chosen === "dark" : systemDark;
   const other = dark ? "light" : "dark";
   useLayoutEffect(() => {
     if (!chosen) return;
@@ -44,4 +46,9 @@ function ThemeSwitch(): ReactNode {
       {dark ? "Light" : "Dark"}
     </button>
   );
+}
+
+function onSystemTheme(listener: () => void): () => void {
+  SYSTEM_DARK.addEventListener("change", listener);
+  return () => SYSTEM_DARK.removeEventListener("change", listener);
 }

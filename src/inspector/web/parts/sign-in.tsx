@@ -1,13 +1,13 @@
 import { useState, type ReactNode } from "react";
-import { keepToken } from "../api.ts";
+import { call, keepToken } from "../api.ts";
 import { Panel } from "./panel.tsx";
 
 export function SignIn(): ReactNode {
-  const [tried, setTried] = useState(false);
-  function submit(form: FormData): void {
+  const [refused, setRefused] = useState(false);
+  async function submit(form: FormData): Promise<void> {
     const token = form.get("token");
     if (typeof token === "string") keepToken(token.trim());
-    setTried(true);
+    setRefused((await call("GET", "charts")).problem?.status === 401);
   }
   return (
     <form className="sign-in" action={submit}>
@@ -18,7 +18,7 @@ export function SignIn(): ReactNode {
           </p>
           <input name="token" type="password" aria-label="Token" pattern="\s*[!-~]+\s*" required autoFocus />
           <button className="primary">Open the inspector</button>
-          {tried && <p className="muted">That token has not been accepted.</p>}
+          {refused && <p className="muted">That token has not been accepted.</p>}
         </div>
       </Panel>
     </form>
