@@ -8,7 +8,7 @@ export {
   type Reads,
   type Request,
 } from "./engine/define/cluster.ts";
-export { conditionsOf, timestamp, type Condition } from "./engine/define/conditions.ts";
+export { conditionsOf, timestamp, withCondition, type Condition } from "./engine/define/conditions.ts";
 export {
   controller,
   keyedController,
@@ -42,7 +42,7 @@ export { own, type Child, type Owned } from "./engine/define/owned.ts";
 export type { Item, Picture, TreeItem } from "./engine/define/picture.ts";
 export { source, type OpenSource, type Source } from "./engine/define/source.ts";
 export type { Finding, Upkeep } from "./engine/define/upkeep.ts";
-export { workflow, type LeaseTerms, type Right, type Surroundings } from "./engine/define/workflow.ts";
+export { WATCH, workflow, type LeaseTerms, type Right, type Surroundings } from "./engine/define/workflow.ts";
 
 export { byteOrder, canonicalJson } from "./json/canonical.ts";
 export { mergePatch, sameJson } from "./json/compare.ts";
@@ -81,6 +81,7 @@ export {
   type OwnerReference,
   type Ref,
 } from "./kube/objects.ts";
+export { isDnsName, isNamespace } from "./kube/names.ts";
 export { readYaml, YamlError } from "./kube/yaml.ts";
 export { UserError } from "./log/user-error.ts";
 export { backoff } from "./time/backoff.ts";

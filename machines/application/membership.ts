@@ -1,10 +1,8 @@
-import { Unknown, type ApiResource, type Health, type Reads } from "watchkeeper";
+import { isNamespace, Unknown, type ApiResource, type Health, type Reads } from "watchkeeper";
 import { kindName, resolve } from "./kinds.ts";
 import { judge, selected, type Member } from "./members.ts";
 import type { Settings } from "./settings.ts";
 import type { Scope } from "./spec.ts";
-
-const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 /** A member, as one Application sees it. */
 export type Found = {
@@ -28,7 +26,7 @@ export interface Membership {
 
 export function membershipOf(cluster: Reads, scope: Scope, settings: Settings): Membership {
   const { foreignMembers, covers } = settings;
-  const others = scope.otherNamespaces.filter((one) => foreignMembers && NAMESPACE.test(one) && covers(one));
+  const others = scope.otherNamespaces.filter((one) => foreignMembers && isNamespace(one) && covers(one));
   const ignored = scope.otherNamespaces.filter((one) => !others.includes(one));
   const membership: Membership = { found: [], resources: [], notServed: [], unreadable: [], ignored };
   const attempt = (kind: string, reads: () => void): void => {

@@ -1,8 +1,7 @@
-import type { Right } from "watchkeeper";
+import { WATCH, type Right } from "watchkeeper";
 import { APPLICATION, WELL_KNOWN } from "./kinds.ts";
 import { CONFIG_NAME, type Options } from "./settings.ts";
 
-const WATCH = ["get", "list", "watch"];
 const CLUSTER_SCOPED =
   /^(Cluster.*|Namespace|Node|PersistentVolume|CSIDriver|StorageClass|CustomResourceDefinition)$/;
 

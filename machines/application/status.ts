@@ -2,7 +2,7 @@ import {
   mergePatch,
   patch,
   patchStatus,
-  timestamp,
+  withCondition,
   type Condition,
   type Effects,
   type Settled,
@@ -94,19 +94,8 @@ function verdicts({ state, reason, seen }: Settled<Observation, State>, findings
 function conditions(observed: Condition[], verdicts: Verdict[], at: number): Condition[] {
   const isKept = ({ type }: Condition): boolean =>
     !OUR_TYPES.includes(type) || verdicts.some((verdict) => verdict.type === type);
-  const byType = new Map<string, Condition & { lastUpdateTime?: string }>(
-    observed.filter(isKept).map((condition) => [condition.type, condition]),
+  return verdicts.reduce(
+    (list, verdict) => withCondition(list, verdict, at, "lastUpdateTime"),
+    observed.filter(isKept),
   );
-  const now = timestamp(at);
-  for (const verdict of verdicts) {
-    const old = byType.get(verdict.type);
-    const unmoved = old?.status === verdict.status ? old : undefined;
-    if (unmoved && unmoved.reason === verdict.reason && unmoved.message === verdict.message) continue;
-    byType.set(verdict.type, {
-      ...verdict,
-      lastTransitionTime: unmoved?.lastTransitionTime ?? now,
-      lastUpdateTime: now,
-    });
-  }
-  return [...byType.values()];
 }

@@ -1,8 +1,10 @@
 import {
   canonicalJson,
+  isDnsName,
   keyedController,
   keyOf,
   patchStatus,
+  WATCH,
   workflow,
   type Effects,
   type ObjectKey,
@@ -20,12 +22,7 @@ import { outputs, type Output } from "./publisher/output.ts";
 import { upkeep } from "./upkeep.ts";
 import { MACHINES } from "./zones.ts";
 
-const WATCH = ["get", "list", "watch"];
-
-const configMapName = z
-  .string()
-  .max(253)
-  .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/, "is not a ConfigMap's name");
+const configMapName = z.string().max(253).refine(isDnsName, "is not a ConfigMap's name");
 
 const schema = z
   .strictObject({

@@ -1,4 +1,4 @@
-import { controller, workflow, type Right } from "watchkeeper";
+import { controller, WATCH, workflow, type Right } from "watchkeeper";
 import { z } from "zod";
 import { readConfig, type Config } from "./config.ts";
 import { finalizer } from "./finalizer/index.ts";
@@ -40,7 +40,7 @@ export default workflow({
 
 /** Any type may be a version's resource. Only some may be created, so a workload gets no `create` by default. */
 function rights({ types }: Config): Right[] {
-  const verbs = ["get", "list", "watch", "patch"];
+  const verbs = [...WATCH, "patch"];
   const own = [...types.values()].map((type) => ({
     group: type.kind.group,
     resources: [type.kind.plural],

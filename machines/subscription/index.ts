@@ -1,4 +1,4 @@
-import { controller, workflow, type Right } from "watchkeeper";
+import { controller, WATCH, workflow, type Right } from "watchkeeper";
 import { z } from "zod";
 import { channel } from "./channel/index.ts";
 import { clusterDomain, knativeLeases } from "./knative.ts";
@@ -7,8 +7,6 @@ import { memorySchema, observe } from "./observe.ts";
 import { GROUP, subscriptions } from "./spec.ts";
 import { events, status } from "./status.ts";
 import { upkeep } from "./upkeep.ts";
-
-const WATCH = ["get", "list", "watch"];
 
 export default workflow({
   name: "subscription",

@@ -1,4 +1,14 @@
-import { conditionsOf, describe, fieldsAt, groupVersion, listAt, source, stringAt } from "watchkeeper";
+import {
+  conditionsOf,
+  describe,
+  fieldsAt,
+  groupVersion,
+  isDnsName,
+  isNamespace,
+  listAt,
+  source,
+  stringAt,
+} from "watchkeeper";
 import type { ObjectKey, Reads } from "watchkeeper";
 import type { Address } from "./destination.ts";
 import { lookUp, Problem } from "./lookup.ts";
@@ -73,8 +83,7 @@ export function namedChannel(
     ref = wrapper?.backing?.name ? wrapper.backing : wrapper?.template;
   }
   const [group, kind, name] = [ref && groupOf(ref), ref?.kind, ref?.name];
-  const isName = (text = ""): boolean => /^[a-z\d][a-z\d.-]*$/.test(text);
-  if (group === undefined || !kind || !name || !isName(name) || !isName(namespace)) return [];
+  if (group === undefined || !kind || !name || !isDnsName(name) || !isNamespace(namespace ?? "")) return [];
   const resource = cluster.served({ group, kind });
   return resource ? [{ group, kind, namespace: resource.namespaced ? namespace : undefined, name }] : [];
 }

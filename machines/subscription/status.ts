@@ -1,7 +1,7 @@
 import {
   byteOrder,
   patchStatus,
-  timestamp,
+  withCondition,
   type Condition,
   type Effect,
   type Notice,
@@ -67,18 +67,15 @@ export function status({ state, reason, seen, at }: Settled<Observation, State>)
 
 /** Steps that were not reached keep their condition, and so do other writers. */
 function conditions(observed: Condition[], verdicts: Verdict[], at: number): Condition[] {
-  const byType = new Map(observed.map((condition) => [condition.type, condition]));
-  const set = ({ type, status, reason, message }: Verdict): void => {
-    const old = byType.get(type);
-    if (old?.status === status && old.reason === reason && old.message === message) return;
-    byType.set(type, { type, status, reason, message, lastTransitionTime: timestamp(at) });
-  };
-  for (const type of STEP_ORDER) if (!byType.has(type)) set({ type, status: "Unknown" });
-  verdicts.forEach(set);
-  const parts = READY_ORDER.flatMap((type) => byType.get(type) ?? []);
+  const set = (list: Condition[], verdict: Verdict): Condition[] =>
+    withCondition(list, verdict, at, "lastTransitionTime");
+  const unseen = STEP_ORDER.filter((type) => !observed.some((condition) => condition.type === type));
+  const steps = [...unseen.map((type) => ({ type, status: "Unknown" })), ...verdicts].reduce(set, observed);
+  const parts = READY_ORDER.flatMap((type) => steps.filter((condition) => condition.type === type));
   const worst = parts.find((part) => part.status === "False") ?? parts.find((part) => part.status !== "True");
-  set({ status: "True", ...worst, type: "Ready" });
-  return [...byType.values()].sort((a, b) => byteOrder(a.type, b.type));
+  return set(steps, { status: "True", ...worst, type: "Ready" }).toSorted((a, b) =>
+    byteOrder(a.type, b.type),
+  );
 }
 
 export function events({

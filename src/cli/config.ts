@@ -3,11 +3,10 @@ import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { faultsOf } from "../engine/define/managed.ts";
 import { isFields, messageOf, type Fields } from "../json/narrow.ts";
+import { isNamespace } from "../kube/names.ts";
 import { readYaml } from "../kube/yaml.ts";
 import { LOG_LEVELS } from "../log/log.ts";
 import { UserError } from "../log/user-error.ts";
-
-const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 export const address = z
   .string()
@@ -23,7 +22,7 @@ const schema = z.object({
     .min(1)
     .transform(distinct),
   namespaces: z
-    .array(z.string().regex(NAMESPACE, "is not a namespace's name"))
+    .array(z.string().refine(isNamespace, "is not a namespace's name"))
     .min(1)
     .transform(distinct)
     .optional(),

@@ -1,5 +1,5 @@
 // What a Deployment or StatefulSet asks for with its labels and annotations.
-import type { Fields, KubeObject } from "watchkeeper";
+import { isDnsName, type Fields, type KubeObject } from "watchkeeper";
 import { parseKind, type GroupKind } from "../kinds.ts";
 import type { Labels } from "../selector.ts";
 import { splitList } from "../text.ts";
@@ -8,7 +8,6 @@ export const AUTO_CREATED = "kappnav.app.auto-created";
 export const PART_OF = "app.kubernetes.io/part-of";
 const TRIGGER = "kappnav.app.auto-create";
 
-const DNS_NAME = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 const LABEL_VALUE = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
 
 /** One Application that a source wants. */
@@ -66,8 +65,6 @@ function toName(text: string): string {
     .replace(/^[.-]/, "0$&")
     .replace(/[.-]$/, "$&0");
 }
-
-const isDnsName = (text: string): boolean => text.length <= 253 && DNS_NAME.test(text);
 
 function faultIn(name: string, key: string, values: string[]): string | undefined {
   const slash = key.indexOf("/");

@@ -1,4 +1,4 @@
-import { groupVersion, messageOf, UserError } from "watchkeeper";
+import { groupVersion, isNamespace, messageOf, UserError } from "watchkeeper";
 import { discover, hasStatus, type Catalog } from "watchkeeper/kube";
 import { idOf } from "../kinds.ts";
 import { ApplySet, parentOf } from "../prune/apply-set.ts";
@@ -18,7 +18,7 @@ export async function prepare(run: Run, input: Input, deleting: boolean): Promis
   if (options.prune && options.applySet === undefined) throw new UserError("--prune needs --applyset.");
   if (options.forceConflicts && !options.serverSide)
     throw new UserError("--force-conflicts needs --server-side.");
-  if (!/^[a-z\d][a-z\d-]*$/.test(namespace)) throw new UserError(`"${namespace}" is not a valid namespace.`);
+  if (!isNamespace(namespace)) throw new UserError(`"${namespace}" is not a valid namespace.`);
   const parent = options.applySet === undefined ? undefined : parentOf(options.applySet, namespace);
   const problems = [...input.problems, ...(options.prune ? input.gaps : [])];
   const checked = check(input, problems);

@@ -1,7 +1,5 @@
-import type { Right, Workflow } from "../../engine/define/workflow.ts";
+import { WATCH, type Right, type Workflow } from "../../engine/define/workflow.ts";
 import { CLUSTER_LEASE_NAMESPACE, leaseName } from "../../engine/leadership/leadership.ts";
-
-const WATCH = ["get", "list", "watch"];
 
 export interface Rule {
   apiGroups: string[];

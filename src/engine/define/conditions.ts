@@ -1,3 +1,4 @@
+import { sameJson } from "../../json/compare.ts";
 import { listAt, stringAt } from "../../json/narrow.ts";
 
 export interface Condition {
@@ -5,6 +6,7 @@ export interface Condition {
   status: string;
   reason?: string;
   message?: string;
+  observedGeneration?: number;
   lastTransitionTime?: string;
 }
 
@@ -20,4 +22,26 @@ export function conditionsOf(status: unknown): Condition[] {
 /** A time as Kubernetes writes it, in whole seconds. */
 export function timestamp(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+/, "");
+}
+
+/**
+ * Sets one condition in its place, and leaves the list alone if it already says the same. `lastTransitionTime`
+ * moves when the status does, and the field named `onAnyChange` whenever anything does.
+ */
+export function withCondition(
+  conditions: Condition[],
+  { type, status, reason, message, observedGeneration }: Condition,
+  at: number,
+  onAnyChange?: "lastTransitionTime" | "lastUpdateTime",
+): Condition[] {
+  const old = conditions.find((condition) => condition.type === type);
+  const unmoved = old?.status === status ? old : undefined;
+  const said = { type, status, reason, message, observedGeneration };
+  if (unmoved && sameJson({ ...unmoved, ...said }, unmoved)) return conditions;
+  const next = {
+    ...said,
+    lastTransitionTime: unmoved?.lastTransitionTime ?? timestamp(at),
+    ...(onAnyChange && { [onAnyChange]: timestamp(at) }),
+  };
+  return old ? conditions.with(conditions.indexOf(old), next) : [...conditions, next];
 }

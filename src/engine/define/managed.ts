@@ -1,7 +1,7 @@
 import { fieldsAt, listAt, messageOf, stringAt, type Fields } from "../../json/narrow.ts";
 import type { KindRef } from "../../kube/discovery.ts";
 import { metaOf, type Meta } from "../../kube/objects.ts";
-import { conditionsOf, timestamp } from "./conditions.ts";
+import { conditionsOf, withCondition } from "./conditions.ts";
 import type { Settled } from "./controller.ts";
 import { patchStatus, type Effect } from "./effects.ts";
 import { source, type Source } from "./source.ts";
@@ -52,8 +52,6 @@ export function readyCondition(
   { state, reason, seen: { self }, at, failures }: Settled<{ self: Managed }>,
   fields: Fields = {},
 ): Effect | undefined {
-  const conditions = conditionsOf(self.status);
-  const old = conditions.find(({ type }) => type === "Ready");
   const status = state.startsWith("ready") ? "True" : "False";
   const failure = failures.find(({ name }) => name !== "status");
   const ready = {
@@ -62,12 +60,11 @@ export function readyCondition(
     reason: state.replace(/.*\./, "").replace(/^./, (first) => first.toUpperCase()),
     message: failure ? `${reason} ${failure.name} failed: ${failure.message}` : reason,
     observedGeneration: self.generation,
-    lastTransitionTime: (old?.status === status && old.lastTransitionTime) || timestamp(at),
   };
   return patchStatus(self, self.status, {
     ...self.status,
     ...fields,
     observedGeneration: self.generation,
-    conditions: old ? conditions.with(conditions.indexOf(old), ready) : [...conditions, ready],
+    conditions: withCondition(conditionsOf(self.status), ready, at),
   });
 }

@@ -2,6 +2,9 @@ import type { Reads } from "./cluster.ts";
 import type { Controller } from "./controller.ts";
 import type { Upkeep } from "./upkeep.ts";
 
+/** The verbs that reading through a source needs. */
+export const WATCH = ["get", "list", "watch"];
+
 /** An RBAC rule that a workflow needs. Its Lease and Events are not listed: the engine adds those. */
 export interface Right {
   group: string;

@@ -1,14 +1,13 @@
 import { byteOrder } from "../../json/canonical.ts";
 import type { ApiResource } from "../../kube/client.ts";
 import type { KindRef } from "../../kube/discovery.ts";
+import { isNamespace } from "../../kube/names.ts";
 import { idOf, type Entry } from "../../kube/view.ts";
 import { Unknown, type Reads } from "../define/cluster.ts";
 import type { OpenSource, Source } from "../define/source.ts";
 import type { Cache } from "./cache.ts";
 import type { Edges } from "./tracking.ts";
 import type { Watched } from "./watched.ts";
-
-const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 export interface ReadScope {
   cache: Cache;
@@ -86,7 +85,7 @@ export class Reading implements Reads {
     const resource = this.served(source.kind);
     if (!resource) return [];
     if (!resource.namespaced) return [cache.open(source, resource, undefined)];
-    if (namespace !== undefined && !NAMESPACE.test(namespace)) return [];
+    if (namespace !== undefined && !isNamespace(namespace)) return [];
     if (source.namespace !== undefined) return [cache.open(source, resource, source.namespace)];
     if (!namespaces) return [cache.open(source, resource, undefined)];
     return (namespace === undefined ? namespaces : [namespace]).map((one) =>
