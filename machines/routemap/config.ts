@@ -14,11 +14,12 @@ const UNIT_MS: Record<string, number> = {
   h: 36e5,
 };
 const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/g;
+const DURATION = new RegExp(`^\\+?(?:${TERM.source})+$`);
 
 /** A Go duration, in milliseconds. */
 const duration = text
   .refine(
-    (value) => value === "0" || (value !== "" && /^\+?$/.test(value.replace(TERM, "")) && /\d/.test(value)),
+    (value) => value === "0" || DURATION.test(value),
     "must be a duration such as 15m or 1h30m, or 0 for never",
   )
   .transform((value) =>

@@ -8,6 +8,11 @@ export const WATCH_LABEL = "iter8.tools/watch";
 export const STATUS_ANNOTATION = "watchkeeper.dev/status";
 export const OUTPUTS_ANNOTATION = "watchkeeper.dev/outputs";
 export const HEAVIEST = 2 ** 32 - 1;
+/** Of versions, and of templates. The status of many more would not fit an annotation. */
+const MOST = 100;
+/** Each gets an actor. */
+const MOST_RESOURCES = 1000;
+const TOO_MANY = `must list at most ${MOST}`;
 
 const resourceSchema = struct({
   gvrShort: text.default(""),
@@ -23,9 +28,17 @@ const versionSchema = struct({
 const NO_VERSION = "must list at least one version";
 
 export const specSchema = struct({
-  versions: z.array(versionSchema, NO_VERSION).min(1, NO_VERSION),
+  versions: z
+    .array(versionSchema, NO_VERSION)
+    .min(1, NO_VERSION)
+    .max(MOST, TOO_MANY)
+    .refine(
+      (versions) => versions.flatMap(({ resources }) => resources).length <= MOST_RESOURCES,
+      `must list at most ${MOST_RESOURCES} resources in all`,
+    ),
   routingTemplates: z
     .record(z.string(), struct({ gvrShort: text.default(""), template: text.default("") }))
+    .refine((templates) => Object.keys(templates).length <= MOST, TOO_MANY)
     .default({}),
 });
 export type Spec = z.infer<typeof specSchema>;

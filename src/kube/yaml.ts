@@ -6,6 +6,7 @@ import { kubernetesSchema } from "./yaml-schema.ts";
 
 const MAX_DEPTH = 200;
 const MAX_NODES = 1_000_000;
+const MAX_ALIASED_CHARACTERS = 4 * 2 ** 20;
 /** What pasted text often holds, and the parser's own reason does not name. */
 const LIKELY_CAUSES: [RegExp, string][] = [
   [/^```/m, "remove the Markdown fence (```)"],
@@ -61,7 +62,14 @@ function separateJsonObjects(text: string): string {
 function parse(text: string, file: string, documentLines: number[]): unknown[] {
   let depth = 0;
   let kinds = 0;
+  let aliased = 0;
   function listener(event: EventType, state: State): void {
+    // Only an alias has a value and no kind. It is paid for now, before the parser merges it or makes a key of it.
+    if (event === "close" && !state.kind && state.result) {
+      aliased += lengthOf(state.result, MAX_ALIASED_CHARACTERS - aliased);
+      if (aliased > MAX_ALIASED_CHARACTERS)
+        throw new YamlError(file, "its aliases stand for over 4 MiB of text", state.line + 1);
+    }
     if (event === "open") {
       if (depth === 0) documentLines.push(state.line + 1);
       if (depth === 0) kinds = 0;
@@ -91,6 +99,20 @@ function problemOf({ reason, mark }: YAMLException, text: string): string {
   const soFar = text.split("\n", mark.line + 1).join("\n");
   const hint = LIKELY_CAUSES.find(([sign]) => sign.test(soFar))?.[1];
   return hint ? `${reason}; ${hint}` : reason;
+}
+
+/** About the length of a value as JSON. It stops counting past `most`, so a value may contain itself. */
+function lengthOf(value: unknown, most: number): number {
+  let length = 0;
+  for (const left = [value]; left.length > 0 && length <= most;) {
+    const next = left.pop();
+    if (typeof next === "string") length += next.length;
+    for (const [key, item] of typeof next === "object" && next ? Object.entries(next) : []) {
+      length += Array.isArray(next) ? 2 : key.length + 4;
+      left.push(item);
+    }
+  }
+  return length;
 }
 
 /** Aliases share one object, so a small file can stand for a vast or endless one. */

@@ -53,7 +53,7 @@ test("each document knows its number and line", () => {
 
 test("an alias bomb and deep nesting are refused", () => {
   const levels = Array.from({ length: 12 }, (_, i) => `l${i + 1}: &l${i + 1} [${`*l${i},`.repeat(9)}]`);
-  expect(() => readYaml(["l0: &l0 x", ...levels].join("\n"), "f")).toThrow(/over a million values/);
+  expect(() => readYaml(["l0: &l0 x", ...levels].join("\n"), "f")).toThrow(/aliases stand for over 4 MiB/);
   expect(() => readYaml("[".repeat(100_000), "f")).toThrow(/nested over 200 deep/);
   expect(readYaml("[".repeat(190) + "]".repeat(190), "f")).toHaveLength(1);
 });

@@ -15,6 +15,7 @@ export const chart = statechart<Observation>()
     guards: {
       unreadable: ({ unreadable, held, users }) => unreadable !== undefined && (held || users.length > 0),
       needsFinalizer: ({ held, leaving, users }) => !held && !leaving && users.length > 0,
+      unchecked: ({ unchecked }) => unchecked,
       notHeld: ({ held }) => !held,
       inUse: ({ leaving, users }) => !leaving && users.length > 0,
       uncertain: ({ uncertain }) => uncertain,
@@ -37,6 +38,7 @@ export const chart = statechart<Observation>()
             always: [
               { guard: "unreadable", target: "unreadable" },
               { guard: "needsFinalizer", target: "addingFinalizer" },
+              { guard: "unchecked", target: "checkingResource" },
               { guard: "notHeld", target: "#deleted" },
               { guard: "inUse", target: "#ready" },
               { target: "#finalizing" },
@@ -44,6 +46,10 @@ export const chart = statechart<Observation>()
           },
           unreadable: { reason: ({ unreadable = "" }) => unreadable },
           addingFinalizer: { invoke: { src: "addFinalizer" } },
+          checkingResource: {
+            invoke: { src: "readResource" },
+            reason: () => "It is not in the watch. Checking whether it is there, with the finalizer.",
+          },
         },
       },
       ready: { reason: ({ users }) => `Held for the routemap ${users.join(" and ")}.` },

@@ -12,6 +12,8 @@ const DRAIN_MS = 5 * 60_000;
 export const memorySchema = z.object({
   /** Our finalizer may be on it. This is how one that has lost its label, and so left the watch, is still freed. */
   held: z.boolean(),
+  /** `held` has been seen, in the watch or by a read. It is not after a failover, or without the state file. */
+  checked: z.boolean().optional(),
   /** What the server last said of an object that the watch does not show. */
   unwatched: z
     .object({ uid: z.string(), resourceVersion: z.string(), finalizers: z.array(z.string()) })
@@ -30,6 +32,8 @@ export interface Observation {
   /** Given only where the engine has no version of its own to guard a write with. */
   resourceVersion?: string;
   held: boolean;
+  /** It is not in the watch, and may have lost its label while an earlier process held it. */
+  unchecked: boolean;
   /** It is being deleted, or is not in the watch. */
   leaving: boolean;
   /** The routemaps that list it. */
@@ -59,6 +63,8 @@ export function observe(
   const held = self
     ? self.finalizers.includes(FINALIZER)
     : memory.held && (target ?? unreadable) !== undefined;
+  const checked = self !== undefined || memory.checked;
+  const unchecked = !checked && !held && target !== undefined;
   const leaving = !unreadable && (self?.deleting ?? true);
   const undrained = held && leaving ? users.filter(({ body }) => body === "hold") : [];
   // A paused routemap makes no attempt, so it has not failed.
@@ -67,7 +73,8 @@ export function observe(
   const failure = cluster.failures[0]?.message;
 
   for (const request of requests) {
-    if (request.body === "release" && (!held || users.length > 0)) cluster.answer(request, "released");
+    if (request.body === "release" && (!(held || unchecked) || users.length > 0))
+      cluster.answer(request, "released");
     else if (failure && !held) cluster.answer(request, "failed");
   }
   const adding = !leaving && !unreadable && users.length > 0;
@@ -79,6 +86,7 @@ export function observe(
       finalizers: (self ?? unwatched)?.finalizers,
       resourceVersion: unwatched?.resourceVersion,
       held,
+      unchecked,
       leaving,
       users: users.map(({ from }) => from.name),
       undrained: undrained.map(({ from: { namespace, name, uid } }) => ({
@@ -91,7 +99,7 @@ export function observe(
       uncertain: held && !adding && !cluster.allAsked(),
       failure,
     },
-    memory: { held: held || adding, unwatched, drainingSince },
+    memory: { held: held || adding, checked, unwatched, drainingSince },
   };
 }
 
@@ -113,11 +121,12 @@ function learn(memory: Memory, outcome: Outcome): Memory {
   const object = outcome.result === "gone" ? undefined : outcome.object;
   // The reply to removing the last finalizer may still list it.
   const released = outcome.name === "removeFinalizer" && outcome.result === "done";
-  if (released || !object?.metadata.finalizers?.includes(FINALIZER)) return { held: false };
+  if (released || !object?.metadata.finalizers?.includes(FINALIZER)) return { held: false, checked: true };
   const { uid, finalizers } = metaOf(object);
   return {
     ...memory,
     held: true,
+    checked: true,
     unwatched: { uid, finalizers, resourceVersion: object.metadata.resourceVersion },
   };
 }
