@@ -1,0 +1,52 @@
+import type { ControlPlane } from "./control-plane.ts";
+import type { Crash } from "./crash-sweep-process.ts";
+import { rehearse, type Story } from "./crash-sweep-story.ts";
+
+export { rehearse, type Rehearsal, type Stage, type Story, type Trouble } from "./crash-sweep-story.ts";
+
+export interface SweepOptions {
+  /** Plays only every nth case, for a quick run. */
+  every?: number;
+  /** Cases played at once. By default, 6. */
+  concurrency?: number;
+}
+
+export interface SweepResult {
+  /** Of the run without faults, Events aside. */
+  writes: number;
+  /** The cases in which the process was killed. One that happens to need fewer writes may end before its crash. */
+  crashes: number;
+  failures: { crash: Crash; differences: string[] }[];
+}
+
+/**
+ * Plays a story once without faults, and then again for each crash: before and after every write, and for the whole
+ * of every step; each with the state file kept, and lost. A case fails if the objects after any step, or the creates
+ * and deletes of any object, differ from the first run's.
+ */
+export async function sweepCrashes(
+  plane: ControlPlane,
+  story: Story,
+  { every = 1, concurrency = 6 }: SweepOptions = {},
+): Promise<SweepResult> {
+  const { writes, steps, replay } = await rehearse(plane, story);
+  const moments = [
+    ...Array.from({ length: writes }, (_, i) => [{ before: i + 1 }, { after: i + 1 }]).flat(),
+    ...(story.machine ? steps : []).map((step) => ({ during: step })),
+  ];
+  const stateFiles: Crash["stateFile"][] = story.machine ? ["kept", "lost"] : ["lost"];
+  const cases = moments
+    .flatMap((moment) => stateFiles.map((stateFile): Crash => ({ ...moment, stateFile })))
+    .filter((_, i) => i % every === every - 1)
+    .values();
+  const result: SweepResult = { writes, crashes: 0, failures: [] };
+  async function work(): Promise<void> {
+    for (const crash of cases) {
+      const { crashed, differences } = await replay({ crash });
+      if (crashed) result.crashes++;
+      if (differences.length > 0) result.failures.push({ crash, differences });
+    }
+  }
+  await Promise.all(Array.from({ length: story.clusterWide ? 1 : concurrency }, work));
+  return result;
+}
