@@ -41,11 +41,11 @@ export async function advanceFirstJob(cronJob: KubeObject, cronJobs: Writer): Pr
   const { namespace, name, uid } = cronJob.metadata;
   if (annotation(cronJob, MARK) !== "pending") {
     const suspend = dig(cronJob, "spec", "jobTemplate", "spec", "suspend") ?? false;
-    await send(jobs, job, { spec: { suspend } }, MERGE_PATCH).catch(unless(404));
+    await send(jobs, job, { spec: { suspend } }, MERGE_PATCH).catch(unless("NotFound"));
     return send(cronJobs, cronJob, { metadata: { uid, annotations: { [MARK]: null } } }, MERGE_PATCH);
   }
 
-  const created = await send(jobs, job, job).catch(unless(409));
+  const created = await send(jobs, job, job).catch(unless("AlreadyExists"));
   const operations = [
     { op: "test", path: "/metadata/uid", value: uid },
     { op: "test", path: MARK_PATH, value: "pending" },
@@ -83,8 +83,9 @@ function firstJob(cronJob: KubeObject): Manifest {
   };
 }
 
-function unless(status: number): (error: unknown) => undefined {
+/** By the server's reason: a busy ResourceQuota also gives 409, and a proxy 404, and neither speaks of the Job. */
+function unless(reason: string): (error: unknown) => undefined {
   return (error) => {
-    if (!hasStatus(error, status)) throw error;
+    if (!hasStatus(error, 404, 409) || dig(error.body, "reason") !== reason) throw error;
   };
 }

@@ -49,7 +49,10 @@ export async function sendDelete(
     const reply = (await client.request("DELETE", pathOf(resource, namespace, name), { body, query })).body;
     return isKubeObject(reply) && reply.metadata.deletionTimestamp ? reply : undefined;
   } catch (error) {
-    if (hasStatus(error, 404, 409)) return undefined;
+    if (hasStatus(error, 404)) return undefined;
+    // Admission can conflict too, so only a read shows that it was the uid.
+    if (hasStatus(error, 409) && (await client.get(resource, namespace, name))?.metadata.uid !== uid)
+      return undefined;
     throw error;
   }
 }
