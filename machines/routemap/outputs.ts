@@ -87,7 +87,7 @@ class Planner {
     const { record, print } = noteSchema.safeParse(outcome.effect.note).data ?? {};
     if (!record) return;
     if (!print && outcome.status === 403)
-      this.#records.set(recordId(record), { ...record, undeletable: true });
+      this.#records.set(recordId(record), { ...record, undeletable: true, at: this.cluster.now });
     if (!print || outcome.result !== "done" || !outcome.object) return;
     const existing = selectExisting(outcome.object);
     const { at = 0, streak = 0 } = this.#records.get(recordId(record)) ?? {};
@@ -183,13 +183,13 @@ class Planner {
   }
 
   #applyIfDue(manifest: Manifest, record: OutputRecord, existing: Existing | undefined): void {
-    const { cluster, config } = this;
+    const { cluster } = this;
     const print = shortHash(manifest);
     const receipt = existing && receiptOf(print, existing);
     const { at = cluster.now, receipt: last, streak } = this.#records.get(recordId(record)) ?? {};
     const current = receipt !== undefined && (receipt === last || this.#annotated.has(receipt));
     this.#records.set(recordId(record), { ...record, receipt: current ? receipt : last, at, streak });
-    if (current && !(config.resyncMs > 0 && cluster.passed(at + config.resyncMs))) return;
+    if (current && !this.#resyncIsDue(at)) return;
     this.#plan.routed &&= current;
     if (!current && streak && streak >= LONGEST_STREAK && !cluster.passed(at + REST_MS))
       throw new OutputFault(
@@ -207,6 +207,10 @@ class Planner {
     this.#plan.notices.push({ about, type: "Warning", reason: "Failed to apply template", message });
   }
 
+  #resyncIsDue(since: number): boolean {
+    return this.config.resyncMs > 0 && this.cluster.passed(since + this.config.resyncMs);
+  }
+
   #prune(record: OutputRecord): void {
     const { namespace, name: owner } = this.routemap.self;
     const { kind } =
@@ -219,11 +223,13 @@ class Planner {
       return void this.#records.delete(recordId(record));
 
     const target = { apiVersion: served.apiVersion, kind: served.kind, namespace, name: record.name };
-    if (record.undeletable)
-      return this.#warn(
+    if (record.undeletable) {
+      this.#warn(
         "StaleOutput",
         `No template gives ${describe(target)}, and we may not delete it. Please do.`,
       );
+      if (!this.#resyncIsDue(record.at ?? 0)) return;
+    }
     const failure = this.#write({ ...remove(target), note: { record } });
     if (failure)
       this.#plan.faults.push({

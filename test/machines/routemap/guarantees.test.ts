@@ -90,6 +90,20 @@ test("a stale output of a type that cannot be read holds back neither route nor 
   expect(await shop.api.get(service)).toBeUndefined();
 });
 
+test("a forbidden delete of a stale output is tried again at each resync, and warned of once", async () => {
+  const { cluster, shop, start } = await setUp();
+  await shop.routemap();
+  await start();
+  const lift = cluster.network.intercept(({ method }) => (method === "DELETE" ? { status: 403 } : undefined));
+  await shop.edit({ routingTemplates: { split: route("renamed") } });
+  await cluster.advance(20 * 60_000);
+  expect(cluster.network.writes.filter(({ method }) => method === "DELETE")).toHaveLength(2);
+  expect(await shop.events("StaleOutput")).toHaveLength(1);
+  lift();
+  await cluster.advance(15 * 60_000);
+  expect(await shop.api.get(shop.route())).toBeUndefined();
+});
+
 test("a workload that Iter8 scaled, and so came to own, outlives its template", async () => {
   const { cluster, shop, start } = await setUp();
   const template = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: worker}, spec: {replicas: 7}}";
