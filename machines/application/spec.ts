@@ -31,7 +31,19 @@ export interface Application {
   word?: string;
 }
 
+/** Each value of the selector is looked up for each kind in each namespace, at every change. */
+const MOST_LOOKUPS = 10_000;
+
 export function scopeOf(object: KubeObject): Scope {
+  const scope = writtenScopeOf(object);
+  const values = scope.selector.requirements.reduce((sum, one) => sum + (one.values.length || 1), 0);
+  const lookups = (values || 1) * (scope.kinds.length || 1) * (scope.otherNamespaces.length + 1);
+  if (lookups <= MOST_LOOKUPS) return scope;
+  const invalid = `its selector's values, times its kinds, times its namespaces, are over ${MOST_LOOKUPS}`;
+  return { ...scope, kinds: [], otherNamespaces: [], selector: { requirements: [], invalid } };
+}
+
+function writtenScopeOf(object: KubeObject): Scope {
   const { namespace = "", name, annotations } = object.metadata;
   return {
     namespace,
