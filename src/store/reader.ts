@@ -56,9 +56,13 @@ export class StateReader {
     return this.#living.records;
   }
 
-  /** Those of one name, or else those whose `namespace/name` holds a text. */
-  retired({ name, search = "" }: { name?: string; search?: string }): ActorRecord[] {
-    const rows = name === undefined ? this.#sql.retired.all(search) : this.#sql.retiredNamed.all(name);
+  /** Those of one name, or else those of a machine and a namespace whose `namespace/name` holds a text. */
+  retired(query: { name?: string; machine?: string; namespace?: string; search?: string }): ActorRecord[] {
+    const { name, machine = null, namespace = null, search = "" } = query;
+    const rows =
+      name === undefined
+        ? this.#sql.retired.all({ machine, namespace, search })
+        : this.#sql.retiredNamed.all(name);
     return rows.map(actorRecord);
   }
 
@@ -95,7 +99,7 @@ interface Statements {
   facts: Statement<[], { name: string; value: string }>;
   version: Statement<[], { data_version: number }>;
   living: Statement<[], ActorRow>;
-  retired: Statement<[string], ActorRow>;
+  retired: Statement<[{ machine: string | null; namespace: string | null; search: string }], ActorRow>;
   retiredNamed: Statement<[string], ActorRow>;
   countRetired: Statement<[{ namespace: string | null }], { count: number }>;
   find: Statement<[string, string], ActorRow>;
@@ -111,7 +115,8 @@ function prepare(database: Database): Statements {
     living: database.prepare(`SELECT ${ACTOR} FROM actors WHERE retired IS NULL`),
     retired: database.prepare(`
       SELECT ${ACTOR} FROM actors
-      WHERE retired IS NOT NULL AND instr(lower(namespace || '/' || name), ?) ${newest}`),
+      WHERE retired IS NOT NULL AND machine = ifnull(@machine, machine) AND namespace = ifnull(@namespace, namespace)
+        AND instr(lower(namespace || '/' || name), @search) ${newest}`),
     retiredNamed: database.prepare(`
       SELECT ${ACTOR} FROM actors INDEXED BY actors_by_name WHERE retired IS NOT NULL AND name = ? ${newest}`),
     countRetired: database.prepare(`
