@@ -7,6 +7,19 @@ import { folded, NO_RECORDS } from "./write/record.ts";
 
 const NOISE = { managedFields: undefined, resourceVersion: undefined, generation: undefined };
 const NOT_YET = { uid: undefined, creationTimestamp: undefined };
+/** All that is shown of a Secret. An unvalidated one may hold its values under a misspelt or misplaced field. */
+const PUBLIC_FIELDS = ["apiVersion", "kind", "type", "immutable"];
+const PUBLIC_METADATA = [
+  "name",
+  "namespace",
+  "uid",
+  "labels",
+  "annotations",
+  "finalizers",
+  "ownerReferences",
+  "creationTimestamp",
+  "deletionTimestamp",
+];
 
 /** A unified diff of two versions of an object, or "" if they show no difference. Either may be absent. */
 export function unifiedDiff(
@@ -42,13 +55,25 @@ function shown(
     ...(side === "after" && !other && NOT_YET),
     annotations: notes.length > 0 ? annotations : undefined,
   };
-  const data = fieldsAt(object, "data");
-  if (groupKind(object) !== "Secret" || !data) return { ...object, metadata };
-  const masks = Object.entries(data).map(([key, value]) => {
+  if (groupKind(object) !== "Secret") return { ...object, metadata };
+  const masks = Object.entries(fieldsAt(object, "data") ?? {}).map(([key, value]) => {
     const differs = (dig(other, "data", key) ?? value) !== value;
     return [key, differs ? `${MASK} (${side})` : MASK];
   });
-  return { ...object, metadata, data: Object.fromEntries(masks) };
+  return {
+    ...maskedExcept(PUBLIC_FIELDS, object),
+    metadata: maskedExcept(PUBLIC_METADATA, metadata),
+    data: masks.length > 0 ? Object.fromEntries(masks) : undefined,
+  };
+}
+
+function maskedExcept(names: string[], fields: Fields): Fields {
+  return Object.fromEntries(
+    Object.entries(fields).map(([key, value]) => [
+      key,
+      value === undefined || names.includes(key) ? value : MASK,
+    ]),
+  );
 }
 
 function text(object: Fields): string {

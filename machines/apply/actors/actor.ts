@@ -12,7 +12,7 @@ import type { Follower } from "../wait/watches.ts";
 export class ObjectActor implements Actor {
   readonly ref: Ref;
   protected readonly masker = new Masker();
-  /** Notes this object's writes and the server's warnings about them. */
+  /** Notes this object's writes, and the server's warnings about it. */
   protected readonly client: Client;
   protected readonly details: Pick<Result, "diff" | "unvalidated" | "job"> = {};
   /** The latest that is known of the object on the server. */
@@ -171,8 +171,7 @@ export class ObjectActor implements Actor {
     const { transport } = client;
     const send: typeof transport.send = async (request) => {
       const [began, sent] = [clock.monotonic(), { method: request.method, status: 0, ms: 0 }];
-      if (request.method === "GET") return transport.send(request);
-      this.#requests.push(sent);
+      if (request.method !== "GET") this.#requests.push(sent);
       const reply = await transport.send(request);
       Object.assign(sent, { status: reply.status, ms: Math.round(clock.monotonic() - began) });
       for (const header of reply.warnings) this.warn(warningText(header));

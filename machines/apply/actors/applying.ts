@@ -1,7 +1,7 @@
 import { dig, type KubeObject, type Manifest } from "watchkeeper";
 import { ApiError, hasStatus } from "watchkeeper/kube";
 import type { Planned } from "../input/plan.ts";
-import { idOf } from "../kinds.ts";
+import { idOf, stamped } from "../kinds.ts";
 import type { Work } from "../machine.ts";
 import { isTransient } from "../retries.ts";
 import type { Run } from "../run.ts";
@@ -88,17 +88,18 @@ export class Applying extends ObjectActor {
     if (run.signal.aborted) return;
 
     let shown: Manifest | undefined;
-    const unvalidated: ApplyFn = async (object) => {
-      shown = object;
+    const unvalidated: ApplyFn = async (object, { marks }) => {
+      shown = stamped(object, "annotations", marks);
       this.details.unvalidated = true;
       return { outcome: "created" };
     };
     const { outcome, object = live } = await this.#decorated(unreachable ? unvalidated : undefined, live);
     this.masker.learn(object);
-    await this.showDiff(live, shown ?? object);
+    const after = shown ?? object;
+    await this.showDiff(live, after);
     this.live = object;
     if (object && this.assignment.awaited && !run.dryRun) await this.#judge(object);
-    if (object && owesJob(object)) this.details.job = firstJobName(object);
+    if (run.dryRun && after && owesJob(after)) this.details.job = firstJobName(after);
     facts.jobOwed = !run.dryRun && owesJob(object);
     facts.written = this.#mayHaveCreated ? "created" : outcome;
   }
@@ -145,6 +146,7 @@ export class Applying extends ObjectActor {
     const writer = { client, resource, dryRun: false, fieldManager: run.fieldManager };
     this.live = owesJob(cronJob) ? await advanceFirstJob(cronJob, writer) : cronJob;
     this.facts.jobOwed = owesJob(this.live);
+    if (!this.facts.jobOwed) this.details.job = firstJobName(this.live);
   }
 
   async #watch(): Promise<void> {

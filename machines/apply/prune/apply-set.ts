@@ -112,6 +112,7 @@ export class ApplySet {
 
   async #write(live: KubeObject | undefined, { kinds, namespaces }: Inventory): Promise<void> {
     const { parent, writer } = this;
+    this.run.signal.throwIfAborted();
     const annotations = {
       [TOOLING]: `watchkeeper/v${VERSION}`,
       [KINDS]: kinds.join(),

@@ -32,7 +32,9 @@ export async function prune(run: Run, set: ApplySet, applied: Applying[]): Promi
     const doomed = await leftovers(run, set, applied);
     const actors = await deleteAll(run, retaining(run, set, doomed, applied), "prune");
     if (run.signal.aborted) return;
-    await set.shrink([...members, ...remaining(actors)]);
+    await set
+      .shrink([...members, ...remaining(actors)])
+      .catch((error: unknown) => set.fail("Pruned, but cannot record it", error));
   } catch (error) {
     await set.fail("Prune is withheld", error);
   }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { dig, fieldsAt, type KubeObject, type Manifest } from "watchkeeper";
+import { dig, fieldsAt, stringAt, type KubeObject, type Manifest } from "watchkeeper";
 import { hasStatus, MERGE_PATCH } from "watchkeeper/kube";
-import { annotation, groupKind, stamped } from "../kinds.ts";
+import { annotation, groupKind, stamped, type AnyObject } from "../kinds.ts";
 import { stale } from "../retries.ts";
 import { PART_OF, type Decorator } from "./decorators.ts";
 import { JSON_PATCH, send, sendDelete, type Writer } from "./send.ts";
@@ -19,14 +19,16 @@ export const autocreate: Decorator = (next) => (object, context) => {
   return next(unmarked, mark ? { ...context, marks: { ...context.marks, [MARK]: mark } } : context);
 };
 
-export function owesJob(object: KubeObject | undefined): boolean {
+export function owesJob(object: AnyObject | undefined): boolean {
   return (
     object !== undefined && groupKind(object) === "CronJob.batch" && annotation(object, MARK) !== undefined
   );
 }
 
-export function firstJobName({ metadata }: KubeObject): string {
-  return `${metadata.name}-${createHash("sha256").update(metadata.uid).digest("hex").slice(0, 10)}`;
+/** Under a dry run a new CronJob has no lasting uid, so the real run's suffix will differ. */
+export function firstJobName({ metadata }: AnyObject): string {
+  const uid = stringAt(metadata, "uid") ?? "";
+  return `${metadata.name}-${createHash("sha256").update(uid).digest("hex").slice(0, 10)}`;
 }
 
 /**

@@ -43,7 +43,7 @@ function nameOf({ ref: { apiVersion, kind, name } }: Actor): string {
 export function linesOf(result: Result, verb: Verb, dryRun = false): string[] {
   if (verb === "diff") return diffLines(result);
   const lines = [`${nameOf(result)} ${result.outcome}`];
-  if (result.job && result.outcome !== "failed") lines.push(`job.batch/${result.job} created`);
+  if (result.job) lines.push(`job.batch/${result.job} created`);
   return lines.map((line) => `${line}${dryRun ? " (dry run)" : ""}`);
 }
 

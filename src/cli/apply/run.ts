@@ -35,6 +35,9 @@ export async function runVerb(verb: Verb, flags: Flags): Promise<number> {
   try {
     const results = await handle.results;
     return signal.aborted ? Number(signal.reason) : exitCode(verb, results);
+  } catch (error) {
+    if (signal.aborted) return Number(signal.reason);
+    throw error;
   } finally {
     stopPrinting();
     history?.close();

@@ -300,6 +300,39 @@ describe("writing", () => {
     expect(await it.apply([configMap("c")], { ensureNamespace: true })).toEqual(["c unchanged"]);
   });
 
+  test("the server's warning about a read is passed on", async () => {
+    const it = await space();
+    const endpoints = object("v1", "Endpoints", "old");
+    await it.apply([endpoints]);
+    const { stdout, stderr } = await command(["apply", "-n", it.namespace], [endpoints]);
+    expect(stdout).toBe("endpoints/old unchanged\n");
+    expect(stderr).toMatch(/^warning: stdin:1 \(document 1\): endpoints\/old: .*deprecated/);
+  });
+
+  test("an unvalidated Secret shows no value, wherever it was typed", async () => {
+    const it = await space({ namespace: "absent", ensureNamespace: true });
+    const values = { password: "hunter2" };
+    const typed = object("v1", "Secret", "s", { stringdata: values, metadata: { stringData: values } });
+    const results = await diff([typed], it.options).results;
+    expect(results[1]?.diff).toContain("+stringdata: '***'");
+    expect(JSON.stringify(results)).not.toContain("hunter2");
+  });
+
+  test("an interrupt before the first write leaves the set unclaimed", async () => {
+    const it = await space({ applySet: "s", prune: true, signal: AbortSignal.abort() });
+    expect((await requestsOf(() => it.apply([configMap("c")]))).writes).toEqual([]);
+  });
+
+  test("a signal decides the exit code, even while discovery is failing", async () => {
+    cluster.intercept(({ path }) => {
+      if (path !== "/apis") return undefined;
+      if (!running.child.killed) running.child.kill("SIGINT");
+      return { status: 503 };
+    });
+    const running = command(["apply"], [configMap("c")]);
+    expect((await running).code).toBe(130);
+  });
+
   test("at SIGTERM the request in flight finishes, and no other starts", async () => {
     const { namespace } = await space();
     cluster.intercept(async ({ isWrite }) => {
@@ -389,9 +422,23 @@ describe("decorators", () => {
     },
   );
 
+  test("a Job is reported only once it has started", async () => {
+    const it = await space();
+    const interrupt = new AbortController();
+    cluster.intercept(({ path }) => (path.endsWith("/jobs") ? void interrupt.abort() : undefined));
+    const [cut] = await apply([cronJob("report")], { ...it.options, signal: interrupt.signal }).results;
+    expect([cut?.outcome, cut?.job]).toEqual(["created", undefined]);
+    expect((await apply([cronJob("report")], it.options).results)[0]?.job).toMatch(/^report-/);
+  });
+
   test("a diff lists the Job, and a rejected CronJob gets none", async () => {
     const it = await space();
     expect((await diff([cronJob("report")], it.options).results)[0]?.job).toMatch(/^report-/);
+    const fresh = { ...it.options, namespace: `${it.namespace}-new`, ensureNamespace: true };
+    expect((await diff([cronJob("report")], fresh).results)[1]).toMatchObject({
+      unvalidated: true,
+      job: expect.stringMatching(/^report-/),
+    });
     expect(await it.apply([cronJob("report", "never")])).toEqual(["report failed"]);
     expect(await cluster.api.list({ group: "batch", kind: "Job" }, it.namespace)).toEqual([]);
   });
