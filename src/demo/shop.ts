@@ -1,6 +1,6 @@
 // The objects that more than one chapter of the tour plays with.
 import { dig, listAt } from "../json/narrow.ts";
-import type { Ref } from "../kube/objects.ts";
+import type { Manifest, Ref } from "../kube/objects.ts";
 import type { TestApi } from "../testing/api.ts";
 
 const MESSAGING = "messaging.knative.dev/v1";
@@ -14,6 +14,17 @@ export const billing: Ref = { apiVersion: MESSAGING, kind: "Subscription", name:
 
 export function setAvailable(api: TestApi, version: Ref, status: "True" | "False"): Promise<unknown> {
   return api.patchStatus(version, { conditions: [{ type: "Available", status }] });
+}
+
+/** Reports a one-replica Deployment as rolled out, with that many available. */
+export function setReplicas(api: TestApi, deployment: Manifest, available: 0 | 1): Promise<unknown> {
+  return api.patchStatus(deployment, {
+    observedGeneration: 1,
+    replicas: 1,
+    updatedReplicas: 1,
+    readyReplicas: available,
+    availableReplicas: available,
+  });
 }
 
 /** `90/10` */

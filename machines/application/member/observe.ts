@@ -1,6 +1,7 @@
 import {
   backoff,
   dig,
+  fieldsAt,
   sameJson,
   type Cluster,
   type Meta,
@@ -90,7 +91,7 @@ const changesOwners = ({ adoptBy, releaseBy }: Edit): boolean =>
 
 /** The annotations without the one that names a generation. */
 const gistOf = (annotations: unknown): string =>
-  Object.entries(Object(annotations))
+  Object.entries(fieldsAt(annotations) ?? {})
     .filter(([name]) => name.startsWith("kappnav."))
     .join();
 

@@ -1,16 +1,10 @@
 import assert from "node:assert/strict";
-import { eventually } from "../../testing/eventually.ts";
 import type { Manifest } from "../../kube/objects.ts";
+import { eventually } from "../../testing/eventually.ts";
+import { setReplicas } from "../shop.ts";
 import type { Chapter, Stage } from "../tour.ts";
 
 const set = { applySet: "storefront", prune: true };
-const AVAILABLE = {
-  observedGeneration: 1,
-  replicas: 1,
-  updatedReplicas: 1,
-  readyReplicas: 1,
-  availableReplicas: 1,
-};
 
 const labels = { app: "storefront" };
 const web = {
@@ -49,7 +43,7 @@ async function play(stage: Stage): Promise<void> {
   await stage.step(
     "apply --wait writes the settings before the Deployment, and waits for its rollout.",
     async () => {
-      const rollOut = eventually(() => api.patchStatus(web, AVAILABLE));
+      const rollOut = eventually(() => setReplicas(api, web, 1));
       await Promise.all([
         applies([web, first, login("first")], ["created", "created", "created"], true),
         rollOut,

@@ -1,4 +1,5 @@
 import { dig, listAt } from "../../json/narrow.ts";
+import type { Manifest } from "../../kube/objects.ts";
 import { eventually } from "../../testing/eventually.ts";
 import { channel } from "../shop.ts";
 import type { Chapter, Stage } from "../tour.ts";
@@ -6,7 +7,7 @@ import type { Chapter, Stage } from "../tour.ts";
 const { apiVersion } = channel;
 const service = { apiVersion: "v1", kind: "Service", name: "billing" };
 
-const subscription = (name: string, subscriber: object): Parameters<Stage["api"]["create"]>[0] => ({
+const subscription = (name: string, subscriber: object): Manifest => ({
   apiVersion,
   kind: "Subscription",
   metadata: { name },

@@ -1,7 +1,7 @@
 import { dig } from "../../json/narrow.ts";
 import type { Manifest } from "../../kube/objects.ts";
 import { eventually } from "../../testing/eventually.ts";
-import { billing, routemap } from "../shop.ts";
+import { billing, routemap, setReplicas } from "../shop.ts";
 import type { Chapter, Stage } from "../tour.ts";
 
 function application(name: string, labels: object, ...kinds: [group: string, kind: string][]): Manifest {
@@ -40,14 +40,6 @@ const payments: Manifest = {
 
 async function play(stage: Stage): Promise<void> {
   const { api } = stage;
-  const reportAvailable = (count: number): Promise<unknown> =>
-    api.patchStatus(payments, {
-      observedGeneration: 1,
-      replicas: 1,
-      updatedReplicas: 1,
-      readyReplicas: count,
-      availableReplicas: count,
-    });
   async function expectBoth(state: string, value: string): Promise<void> {
     for (const one of [checkout, store]) {
       await stage.expect("application", one.metadata.name, state);
@@ -64,18 +56,18 @@ async function play(stage: Stage): Promise<void> {
   });
   await stage.step("A Deployment with checkout's label becomes available. Both are Normal.", async () => {
     await api.create(payments);
-    await reportAvailable(1);
+    await setReplicas(api, payments, 1);
     await expectBoth("ready", "Normal");
   });
   await stage.step(
     "It loses its only replica. Both are a Problem, and each names what it waits for.",
     async () => {
-      await reportAvailable(0);
+      await setReplicas(api, payments, 0);
       await expectBoth("pending.componentsNotReady", "Problem");
     },
   );
   await stage.step("The replica comes back.", async () => {
-    await reportAvailable(1);
+    await setReplicas(api, payments, 1);
     await expectBoth("ready", "Normal");
   });
   await stage.step(
