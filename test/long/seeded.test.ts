@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runSeeded } from "../../src/testing/seeded.ts";
+import { runSeeded } from "watchkeeper/testing";
 import { SCENARIOS } from "../seeded/scenarios.ts";
 
 const [FIRST, BATCH] = [Number(process.env.FIRST_SEED ?? 1001), 25];

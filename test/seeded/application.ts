@@ -1,5 +1,5 @@
 import application from "../../machines/application/index.ts";
-import type { Scenario } from "../../src/testing/seeded.ts";
+import type { Scenario } from "watchkeeper/testing";
 import { available, CRD, objectsIn } from "../machines/application/fixtures.ts";
 
 const make = objectsIn("default");

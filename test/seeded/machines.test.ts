@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runSeeded } from "../../src/testing/seeded.ts";
+import { runSeeded } from "watchkeeper/testing";
 import { SCENARIOS } from "./scenarios.ts";
 
 /** `SEED=N` runs that one alone. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import nodegroup from "../../machines/nodegroup/index.ts";
-import type { Player, Scenario } from "../../src/testing/seeded.ts";
+import type { Player, Scenario } from "watchkeeper/testing";
 import * as make from "../machines/nodegroup/fixtures.ts";
 
 const CLOUDS = ["cloud-1", "cloud-2", "cloud-3"];

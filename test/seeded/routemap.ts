@@ -1,6 +1,6 @@
 import routemap from "../../machines/routemap/index.ts";
 import { packageFile } from "../../src/package.ts";
-import type { Scenario } from "../../src/testing/seeded.ts";
+import type { Scenario } from "watchkeeper/testing";
 import { route, version, VS, WATCHED } from "../machines/routemap/fixtures.ts";
 
 const [MAPS, VERSIONS] = [
@@ -34,7 +34,10 @@ function map(name: string, versions = ["v0", "v1"], routes = ["main"]) {
   };
 }
 
-export default (): Scenario => ({
+const OUTPUTS = "watchkeeper.dev/outputs";
+
+/** `recorded` gathers every revision of the routemaps' records of their outputs. */
+export default (recorded = new Set<string>()): Scenario => ({
   machines: [routemap],
   install: [packageFile("examples/crds/routing.yaml")],
   sections: { routemaps: { defaultResync: "0" } },
@@ -75,9 +78,17 @@ export default (): Scenario => ({
     for (const object of MAPS.map((name) => map(name)))
       if ((await api.get(object))?.data.strSpec === "[") await api.patch(object, { data: object.data });
   },
-  comparable(object) {
+  invariant: (_, after) => void recorded.add(after?.metadata.annotations?.[OUTPUTS] ?? ""),
+  comparable(object, all) {
+    // Only the state file leads to a route whose template went before the route could be recorded.
+    const named = all.some(({ data }) => data?.strSpec.includes(`{name: ${object.metadata.name}}`));
+    if (object.kind === VS.kind && !named && ![...recorded].join().includes(object.metadata.uid))
+      return undefined;
+    // Only the state file leads to a finalizer on what has left both the watch and every routemap.
+    const listed = all.some(({ data }) => data?.strSpec.includes(`"${object.metadata.name}"`));
+    if (object.kind === "Deployment" && !object.metadata.labels && !listed) return undefined;
     // It records the uids and versions of past writes.
-    delete object.metadata.annotations?.["watchkeeper.dev/outputs"];
+    delete object.metadata.annotations?.[OUTPUTS];
     return object;
   },
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import subscription from "../../machines/subscription/index.ts";
-import type { Scenario } from "../../src/testing/seeded.ts";
+import type { Scenario } from "watchkeeper/testing";
 import {
   acknowledge,
   apiVersion,
