@@ -9,6 +9,7 @@ import { actorRecord, actorRow, stepRecord, stepRow, type ActorRow, type StepRow
 import { sqliteCode, type Database } from "./sqlite.ts";
 
 const COMMIT_DELAY_MS = 100;
+const HISTORY_ROWS = 200_000;
 const STEPS_PER_ACTOR = 500;
 /** History is cut back to its bounds each time this many rows have been added. */
 const PRUNE_EVERY = 1000;
@@ -17,7 +18,9 @@ const RETIRED_KEPT_MS = 24 * 3_600_000;
 /** Under heavy churn a day is too long: of those whose history has gone, only this share of `historyRows` stay. */
 const RETIRED_SHARE = 0.1;
 /** While commits fail: how often one is tried, and how much waits for it in memory. */
-const FAILING = { retryMs: 5000, stepsPerActor: 10, retired: 10_000 };
+const RETRY_MS = 5000;
+const WAITING_STEPS_PER_ACTOR = 10;
+const WAITING_RETIRED = 10_000;
 const DISK_TROUBLE = /^(SQLITE_FULL|SQLITE_IOERR|ENOSPC|EDQUOT)/;
 
 export interface StoreOptions {
@@ -58,7 +61,7 @@ export class Store {
     {
       cluster,
       orMemory = false,
-      historyRows = 200_000,
+      historyRows = HISTORY_ROWS,
       clock = systemClock,
       log = silentLog,
     }: StoreOptions = {},
@@ -144,7 +147,7 @@ export class Store {
     } catch (error) {
       this.#fail(error);
       this.#shed();
-      this.#cancelCommit = this.#options.clock.after(FAILING.retryMs, () => this.commit());
+      this.#cancelCommit = this.#options.clock.after(RETRY_MS, () => this.commit());
     }
   }
 
@@ -174,9 +177,9 @@ export class Store {
 
   /** An actor whose end is never stored is only finalized once more, after the next start. */
   #shed(): void {
-    for (const { steps } of this.#pending.values()) steps.splice(0, steps.length - FAILING.stepsPerActor);
+    for (const { steps } of this.#pending.values()) steps.splice(0, steps.length - WAITING_STEPS_PER_ACTOR);
     const retired = [...this.#pending].filter(([, { record }]) => record.retired !== undefined);
-    for (const [id] of retired.slice(0, -FAILING.retired)) this.#pending.delete(id);
+    for (const [id] of retired.slice(0, -WAITING_RETIRED)) this.#pending.delete(id);
   }
 
   #writePending(): void {

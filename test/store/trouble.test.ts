@@ -11,11 +11,14 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { markCluster } from "../../src/cli/connect.ts";
+import { Client } from "../../src/kube/client.ts";
 import { silentLog } from "../../src/log/log.ts";
 import { packageFile } from "../../src/package.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { Store } from "../../src/store/store.ts";
 import { VirtualClock } from "../../src/testing/embedded/virtual-clock.ts";
+import { EmbeddedCluster } from "../../src/testing/index.ts";
 import { CLUSTER, LIVING, RETIRED, STEP } from "./sample.ts";
 
 const FORMAT = readdirSync(packageFile("migrations")).length;
@@ -138,6 +141,25 @@ test("another cluster's file is set aside whole, and one with no mark in common 
   const kept = new Store(`${path}.aside-1`, { cluster: CLUSTER });
   expect(kept.living(LIVING.machine)).toEqual([LIVING]);
   kept.close();
+});
+
+test("a cluster is known by kube-system or, without the right to read that, by a ConfigMap", async () => {
+  const cluster = new EmbeddedCluster();
+  const { api, network } = cluster;
+  const system = await api.get({ apiVersion: "v1", kind: "Namespace", name: "kube-system" });
+  const root = await api.create({
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: "kube-root-ca.crt" },
+  });
+  const markFor = async (namespaces?: string[]) => {
+    const mark = markCluster(new Client(network), { namespace: "default", namespaces });
+    await cluster.advance(100);
+    return (await mark)?.uid;
+  };
+  expect([await markFor(), await markFor(["default"])]).toEqual([system.metadata.uid, root.metadata.uid]);
+  network.intercept(({ path }) => (path.endsWith("/kube-system") ? { status: 403 } : undefined));
+  expect([await markFor(), await markFor(["kube-system"])]).toEqual([root.metadata.uid, undefined]);
 });
 
 test("while the disk is full, little waits in memory, and it is written unasked once there is room", async () => {
