@@ -1,6 +1,6 @@
 import { controller, workflow } from "watchkeeper";
 import { autoCreate } from "./auto-create/index.ts";
-import { configCheck } from "./config-check.ts";
+import { configCheck } from "./config-check/index.ts";
 import { chart } from "./machine.ts";
 import { member } from "./member/index.ts";
 import { memorySchema, observe } from "./observe.ts";

@@ -1,10 +1,10 @@
-import { controller, WATCH, workflow, type Right } from "watchkeeper";
+import { controller, workflow } from "watchkeeper";
 import { z } from "zod";
-import { readConfig, type Config } from "./config.ts";
+import { readConfig } from "./config.ts";
 import { finalizer } from "./finalizer/index.ts";
 import { chart } from "./machine.ts";
-import { mayCreate } from "./manifest.ts";
 import { memorySchema, observe, observeGone } from "./observe.ts";
+import { rights } from "./rights.ts";
 import { routemaps } from "./spec.ts";
 import { events, picture, status } from "./status.ts";
 import { upkeep } from "./upkeep.ts";
@@ -37,15 +37,3 @@ export default workflow({
     return { controllers: [routemap, finalizer(config)], rights: rights(config), upkeep: upkeep(config) };
   },
 });
-
-/** Any type may be a version's resource. Only some may be created, so a workload gets no `create` by default. */
-function rights({ types }: Config): Right[] {
-  const verbs = [...WATCH, "patch"];
-  const own = [...types.values()].map((type) => ({
-    group: type.kind.group,
-    resources: [type.kind.plural],
-    verbs: mayCreate(type) ? [...verbs, "create", "delete"] : verbs,
-  }));
-  const all = [{ group: "", resources: ["configmaps"], verbs }, ...own];
-  return [...new Map(all.map((right) => [JSON.stringify(right), right])).values()];
-}

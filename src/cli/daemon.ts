@@ -1,7 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Machine } from "../engine/define/machine.ts";
-import type { Workflow } from "../engine/define/workflow.ts";
 import { Engine } from "../engine/engine.ts";
 import type { Role } from "../engine/services.ts";
 import { listen } from "../inspector/listen.ts";
@@ -16,12 +15,10 @@ import { IN_MEMORY } from "../store/open.ts";
 import { Store } from "../store/store.ts";
 import type { Config } from "./config.ts";
 import { checkConnection, connect, markCluster } from "./connect.ts";
-import { createWorkflows, loadWorkflow } from "./workflows.ts";
+import { loadWorkflows } from "./workflows.ts";
 
 export interface DaemonOptions {
   /** In place of `config.machines`. */
-  workflows?: Workflow[];
-  /** The same, for machines that are yet to be given their settings. */
   machines?: (string | Machine)[];
   /** In place of the kubeconfig. */
   connection?: ReturnType<typeof connect>;
@@ -49,13 +46,7 @@ export async function startDaemon(config: Config, options: DaemonOptions = {}): 
     const { server } = client.transport;
     undo.push(() => client.transport.close());
     const surroundings = { namespace: process.env.POD_NAMESPACE || namespace, namespaces, env: process.env };
-    const workflows =
-      options.workflows ??
-      (await createWorkflows(
-        await Promise.all((options.machines ?? config.machines).map(loadWorkflow)),
-        config.sections,
-        surroundings,
-      ));
+    const workflows = await loadWorkflows(options.machines ?? config.machines, config.sections, surroundings);
     await checkConnection(client);
 
     const state = config.state ?? (dryRun ? IN_MEMORY : defaultStateFile(server));

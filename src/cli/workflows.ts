@@ -15,8 +15,17 @@ export function builtInNames(): string[] {
   );
 }
 
+/** The workflows that a daemon with these machines and settings would run. */
+export async function loadWorkflows(
+  machines: (string | Machine)[],
+  sections: Fields,
+  surroundings: Omit<Surroundings, "settings">,
+): Promise<Workflow[]> {
+  return createWorkflows(await Promise.all(machines.map(loadWorkflow)), sections, surroundings);
+}
+
 /** Takes a built-in machine's name, the path of a user's file, or what such a file would export. */
-export async function loadWorkflow(name: string | Machine): Promise<WorkflowDefinition> {
+async function loadWorkflow(name: string | Machine): Promise<WorkflowDefinition> {
   if (typeof name !== "string") return checkedWorkflow(name, "A machine");
   if (isPath(name)) return checkedWorkflow(await importFile(name), `The default export of ${name}`);
   if (!builtInNames().includes(name)) {

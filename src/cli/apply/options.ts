@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { ConnectionOptions } from "../../kube/kubeconfig.ts";
-import { withConnectionOptions } from "../options.ts";
+import { repeated, withConnectionOptions } from "../options.ts";
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
@@ -58,10 +58,6 @@ export function declareVerb(command: Command, verb: Verb): void {
     const { runVerb } = await import("./run.ts");
     process.exitCode = await runVerb(verb, flags);
   });
-}
-
-function repeated(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 function truth(value: string): boolean {

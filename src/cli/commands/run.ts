@@ -1,16 +1,12 @@
 import type { Command } from "commander";
 import type { RunFlags } from "../config.ts";
-import { commaList, untilSignal, withConnectionOptions } from "../options.ts";
+import { commaList, machinesOption, untilSignal, withConnectionOptions } from "../options.ts";
 import { tuneRuntime } from "../runtime.ts";
 
 export function declare(command: Command): void {
   withConnectionOptions(command)
     .description("run machines against a cluster")
-    .option(
-      "--machines <names>",
-      "built-in machines or files such as ./mine.ts, separated by commas",
-      commaList,
-    )
+    .addOption(machinesOption())
     .option("-n, --namespace <names>", "manage only these namespaces (default: all)", commaList)
     .option("--config <file>", "a YAML configuration file; flags override it")
     .option("--state <file>", "the SQLite state file (default: one for each cluster, in your state folder)")

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { commaList } from "../options.ts";
+import { machinesOption, repeated } from "../options.ts";
 import type { SimulateFlags } from "../simulate/simulate.ts";
 
 const LONGEST_S = 86_400;
@@ -17,13 +17,9 @@ export function declare(command: Command): void {
     .requiredOption(
       "-f, --filename <path>",
       "a manifest file, a folder of them, or - for standard input; may be repeated",
-      (path: string, earlier: string[] | undefined) => [...(earlier ?? []), path],
+      repeated,
     )
-    .option(
-      "--machines <names>",
-      "built-in machines or files such as ./mine.ts, separated by commas",
-      commaList,
-    )
+    .addOption(machinesOption())
     .option("--config <file>", "the daemon's YAML configuration file")
     .option("-n, --namespace <name>", "the namespace of objects that name none", "default")
     .option("--seconds <number>", "let this much virtual time pass first", seconds, 0)

@@ -2,7 +2,7 @@ import { chart as applyChart } from "../../../machines/apply/machine.ts";
 import type { Outline } from "../../inspector/answers.ts";
 import { toMermaid } from "../../inspector/charts/mermaid.ts";
 import { outlineOf } from "../../inspector/charts/outline.ts";
-import { builtInNames, createWorkflows, loadWorkflow } from "../workflows.ts";
+import { builtInNames, loadWorkflows } from "../workflows.ts";
 
 /** It has a chart, but is a command and not a workflow. */
 const APPLY = { name: "apply", chart: applyChart };
@@ -18,12 +18,9 @@ Mermaid for any machine, your own included.`;
 /** The charts of some machines, or with none of all the built-in ones, by the names of their controllers. */
 export async function chartsOf(machines: string[]): Promise<Record<string, Outline>> {
   const names = machines.length > 0 ? machines : [...builtInNames(), APPLY.name];
-  const definitions = await Promise.all(names.filter((name) => name !== APPLY.name).map(loadWorkflow));
-  const workflows = await createWorkflows(
-    definitions,
-    {},
-    { namespace: "default", namespaces: undefined, env: {} },
-  );
+  const surroundings = { namespace: "default", namespaces: undefined, env: {} };
+  const standing = names.filter((name) => name !== APPLY.name);
+  const workflows = await loadWorkflows(standing, {}, surroundings);
   const controllers = [
     ...workflows.flatMap((workflow) => workflow.controllers),
     ...(names.includes(APPLY.name) ? [APPLY] : []),

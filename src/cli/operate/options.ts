@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { RunFlags } from "../config.ts";
-import { commaList } from "../options.ts";
+import { commaList, machinesOption } from "../options.ts";
 
 export interface AccountFlags extends RunFlags {
   serviceAccount?: string;
@@ -9,11 +9,7 @@ export interface AccountFlags extends RunFlags {
 /** The options that say what a daemon runs, spelt as for `run`. */
 export function withMachineOptions(command: Command): Command {
   return command
-    .option(
-      "--machines <names>",
-      "built-in machines or files such as ./mine.ts, separated by commas",
-      commaList,
-    )
+    .addOption(machinesOption())
     .option("-n, --namespace <names>", "the managed namespaces (default: all)", commaList)
     .option("--config <file>", "the daemon's configuration file; flags override it");
 }

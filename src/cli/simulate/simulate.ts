@@ -4,7 +4,7 @@ import { named, type Effect } from "../../engine/define/effects.ts";
 import { UserError } from "../../log/user-error.ts";
 import { EmbeddedCluster } from "../../testing/embedded/cluster.ts";
 import { readConfig } from "../config.ts";
-import { createWorkflows, loadWorkflow } from "../workflows.ts";
+import { loadWorkflows } from "../workflows.ts";
 import { netWrites, type Write } from "./changes.ts";
 import { loadInputs } from "./inputs.ts";
 import type { Report } from "./report.ts";
@@ -27,8 +27,11 @@ export async function simulate({
 }: SimulateFlags): Promise<Report> {
   const config = readConfig({ config: file, ...(machines && { machines }) });
   const { namespaces, sections } = config;
-  const definitions = await Promise.all(config.machines.map(loadWorkflow));
-  const workflows = await createWorkflows(definitions, sections, { namespace, namespaces, env: process.env });
+  const workflows = await loadWorkflows(config.machines, sections, {
+    namespace,
+    namespaces,
+    env: process.env,
+  });
   const cluster = new EmbeddedCluster({ now: Date.now(), garbageCollector: true });
   await loadInputs(cluster.server, filename, namespace);
   const before = cluster.server.storage.list();

@@ -11,7 +11,7 @@ import type { ObjectKey } from "../../kube/objects.ts";
 import { UserError } from "../../log/user-error.ts";
 import { named, type Effects, type NamedEffect } from "./effects.ts";
 
-export const PHASES = ["pending", "ready", "finalizing", "deleted"] as const;
+const PHASES = ["pending", "ready", "finalizing", "deleted"] as const;
 export type Phase = (typeof PHASES)[number];
 
 /** The engine sends these. `unknown`, `faulted` and `gone` stand in for an observation that could not be made. */

@@ -45,7 +45,7 @@ export interface Surroundings<Settings = unknown> {
   env: Record<string, string | undefined>;
 }
 
-/** What `--machines` loads. */
+/** A workflow that is yet to be given its settings. */
 export interface WorkflowDefinition<Settings = unknown> {
   name: string;
   /** Its section of the configuration file. A missing section is parsed as `{}`. */

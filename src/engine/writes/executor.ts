@@ -13,7 +13,7 @@ import type { Clock } from "../../time/clock.ts";
 import type { Effect, Result } from "../define/effects.ts";
 import type { Cache, Sighting } from "../reads/cache.ts";
 
-export const FIELD_MANAGER = "watchkeeper";
+const FIELD_MANAGER = "watchkeeper";
 const EXTERNAL_TIMEOUT_MS = 30_000;
 
 type Targeted = Extract<Effect, { target: Ref }>;

@@ -2,7 +2,7 @@ import type { Cancel, Clock } from "../../time/clock.ts";
 import { Lanes } from "./lanes.ts";
 
 /** In order of what users feel. */
-export const PRIORITIES = ["effect", "batch", "status", "event"] as const;
+const PRIORITIES = ["effect", "batch", "status", "event"] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
 /** Requests in flight, by priority: when nothing more urgent is going on, and when something is. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { chart as autoCreateChart } from "../../../machines/application/auto-create/machine.ts";
-import { chart as configChart } from "../../../machines/application/config-check.ts";
+import { chart as configChart } from "../../../machines/application/config-check/machine.ts";
 import { chart } from "../../../machines/application/machine.ts";
 import { chart as memberChart } from "../../../machines/application/member/machine.ts";
 import { checkTransitions } from "../../../src/testing/index.ts";

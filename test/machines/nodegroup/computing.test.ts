@@ -29,7 +29,7 @@ test("epochs are those of the hook", () => {
 const capacities: { kind: string; spec: object; expected: unknown }[] = readCase(
   hasCorpus ? corpusFile("nodegroup/capacity-vectors.json") : recorded("capacity-vectors.json"),
 );
-test.for(capacities)("the capacity of $kind $spec", ({ kind, spec, expected }) => {
+test.for(capacities)("$kind $spec has the expected capacity", ({ kind, spec, expected }) => {
   expect(capacityOf(kind, spec, () => undefined) ?? null).toEqual(expected);
 });
 

@@ -10,7 +10,7 @@ import { GROUP_CRD, STORED } from "./fixtures.ts";
 const output = { group: "", kind: "ConfigMap", namespace: "ops", name: "values" };
 const badGlobals = { reason: "badGlobals", message: "Kubernetes version is unknown." } as const;
 
-test("the group's chart", () => {
+test("a group settles by its observation alone", () => {
   const base = { name: "web", output };
   const stored = { stored: { name: "web" }, crd: "crd-1", published: false };
   const published = { ...stored, published: true };
@@ -75,7 +75,7 @@ test("the group's chart", () => {
   });
 });
 
-test("the publisher's chart", () => {
+test("the publisher settles by its observation alone", () => {
   const base = { output, fetched: true, exists: true, runtimes: [] };
   const write = { entries: [], state: { last: {}, crds: {} } };
   checkTransitions(publisher, {
@@ -109,7 +109,7 @@ test("the publisher's chart", () => {
   });
 });
 
-test("the chart of the global values", () => {
+test("the global values settle by their observation alone", () => {
   const values = { clusterUUID: "u", version: { major: 1, minor: 30 }, static: {} };
   const effects = [get("/version")];
   checkTransitions(globals, {
