@@ -425,7 +425,10 @@ describe("decorators", () => {
   test("a Job is reported only once it has started", async () => {
     const it = await space();
     const interrupt = new AbortController();
-    cluster.intercept(({ path }) => (path.endsWith("/jobs") ? void interrupt.abort() : undefined));
+    cluster.intercept(({ path }) => {
+      if (path.endsWith("/jobs")) interrupt.abort();
+      return undefined;
+    });
     const [cut] = await apply([cronJob("report")], { ...it.options, signal: interrupt.signal }).results;
     expect([cut?.outcome, cut?.job]).toEqual(["created", undefined]);
     expect((await apply([cronJob("report")], it.options).results)[0]?.job).toMatch(/^report-/);
