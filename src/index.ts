@@ -85,3 +85,4 @@ export { isDnsName, isNamespace } from "./kube/names.ts";
 export { readYaml, YamlError } from "./kube/yaml.ts";
 export { UserError } from "./log/user-error.ts";
 export { backoff } from "./time/backoff.ts";
+export { parseDuration } from "./time/duration.ts";

@@ -1,9 +1,10 @@
 import { createTwoFilesPatch } from "diff";
 import { dump } from "js-yaml";
 import { canonicalJson, dig, fieldsAt, type Fields } from "watchkeeper";
+import { withSecretData } from "watchkeeper/kube";
 import { groupKind, stamped, type AnyObject } from "./kinds.ts";
 import { MASK, type Masker } from "./secrets.ts";
-import { folded, NO_RECORDS } from "./write/record.ts";
+import { NO_RECORDS } from "./write/record.ts";
 
 const NOISE = { managedFields: undefined, resourceVersion: undefined, generation: undefined };
 const NOT_YET = { uid: undefined, creationTimestamp: undefined };
@@ -28,7 +29,7 @@ export function unifiedDiff(
   after: AnyObject | undefined,
   masker: Masker,
 ): string {
-  const [old, now] = [before && folded(before), after && folded(after)];
+  const [old, now] = [before && withSecretData(before), after && withSecretData(after)];
   const from = old ? text(shown(old, now, "before", masker)) : "";
   const to = now ? text(shown(now, old, "after", masker)) : "";
   if (from === to) return "";

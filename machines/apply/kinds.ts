@@ -1,4 +1,5 @@
 import {
+  fieldsAt,
   groupVersion,
   isFields,
   keyOf,
@@ -41,7 +42,7 @@ export function stamped<T extends AnyObject>(
   field: "labels" | "annotations",
   entries: Record<string, string | undefined>,
 ): T {
-  const all = Object.entries({ ...Object(object.metadata[field]), ...entries });
+  const all = Object.entries({ ...fieldsAt(object.metadata, field), ...entries });
   const kept = Object.fromEntries(all.filter(([, value]) => value !== undefined));
   return { ...object, metadata: { ...object.metadata, [field]: kept } };
 }

@@ -1,33 +1,11 @@
 import { readFileSync } from "node:fs";
-import { readYaml, UserError, type Fields } from "watchkeeper";
+import { parseDuration, readYaml, UserError, type Fields } from "watchkeeper";
 import { z } from "zod";
 import { complaintOf, struct, text } from "./schema.ts";
 
-const UNIT_MS: Record<string, number> = {
-  ns: 1e-6,
-  us: 1e-3,
-  µs: 1e-3,
-  μs: 1e-3,
-  ms: 1,
-  s: 1e3,
-  m: 6e4,
-  h: 36e5,
-};
-const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/g;
-const DURATION = new RegExp(`^\\+?(?:${TERM.source})+$`);
-
-/** A Go duration, in milliseconds. */
 const duration = text
-  .refine(
-    (value) => value === "0" || DURATION.test(value),
-    "must be a duration such as 15m or 1h30m, or 0 for never",
-  )
-  .transform((value) =>
-    [...value.matchAll(TERM)].reduce(
-      (sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0),
-      0,
-    ),
-  );
+  .transform(parseDuration)
+  .pipe(z.number("must be a duration such as 15m or 1h30m, or 0 for never"));
 
 const resourceType = struct({
   group: text.default(""),

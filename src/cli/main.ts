@@ -26,6 +26,10 @@ try {
 } catch (error) {
   if (error instanceof UserError)
     console.error(`watchkeeper: ${error.message.split("\n").map(printable).join("\n")}`);
-  else if (!(error instanceof CommanderError)) throw error;
+  else if (!(error instanceof CommanderError)) {
+    // Thrown on, it would exit with 1, which for `diff` means that there are differences.
+    console.error(error);
+    process.exit(USAGE_ERROR);
+  }
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : USAGE_ERROR;
 }

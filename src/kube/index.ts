@@ -8,5 +8,6 @@ export { discover, type Catalog } from "./discovery.ts";
 export { loadConnection } from "./kubeconfig.ts";
 export { readManifests } from "./manifests.ts";
 export { isOlder, refOf } from "./objects.ts";
+export { withSecretData } from "./secret-data.ts";
 export { HttpsTransport } from "./transport.ts";
 export { listAndWatch } from "./watch.ts";

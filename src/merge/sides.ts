@@ -1,4 +1,4 @@
-import type { Fields } from "../json/narrow.ts";
+import { fieldsAt, type Fields } from "../json/narrow.ts";
 
 /** The three sides of a merge. Only the keys of `old` matter: it tells what we removed from what others added. */
 export interface Sides<T = Fields> {
@@ -20,5 +20,5 @@ export function isEmpty(fields: Fields): boolean {
 
 /** A patch that repeats part of the live object must fail if that has changed since. */
 export function guarded(patch: Fields, resourceVersion: unknown): Fields {
-  return { ...patch, metadata: { ...Object(patch.metadata), resourceVersion } };
+  return { ...patch, metadata: { ...fieldsAt(patch, "metadata"), resourceVersion } };
 }

@@ -1,4 +1,5 @@
 import { canonicalJson, dig, fieldsAt, type Fields, type Manifest } from "watchkeeper";
+import { withSecretData } from "watchkeeper/kube";
 import { keysOf, unite, type Schema } from "watchkeeper/merge";
 import { annotation, CRD, groupKind, SERVERS_OWN, stamped, without, type AnyObject } from "../kinds.ts";
 
@@ -10,22 +11,6 @@ const KEYS_ONLY = ["Secret", "ConfigMap", CRD];
 const MOST_ANNOTATION_BYTES = 262_144;
 
 type Warn = (message: string) => void;
-
-/** A Secret's `stringData` moved into `data`, as the server stores it. Otherwise its keys could never be removed. */
-export function folded<T extends AnyObject>(object: T): T {
-  return groupKind(object) === "Secret" ? foldStringData(object) : object;
-}
-
-function foldStringData<T extends Fields>(secret: T): T {
-  if (secret.stringData === undefined) return secret;
-  const encoded = Object.entries(fieldsAt(secret, "stringData") ?? {}).map(([key, value]) => [
-    key,
-    typeof value === "string" ? Buffer.from(value).toString("base64") : value,
-  ]);
-  const copy = { ...secret, data: { ...fieldsAt(secret, "data"), ...Object.fromEntries(encoded) } };
-  Reflect.deleteProperty(copy, "stringData");
-  return copy;
-}
 
 /** As Go writes JSON. A single differing byte would make kubectl and us rewrite each other's record. */
 function goJson(value: unknown): string {
@@ -42,7 +27,7 @@ export async function recorded(
   schema: () => Promise<Schema | undefined>,
   warn: Warn,
 ): Promise<Manifest> {
-  const manifest = stamped(folded(without(undefined, object)), "annotations", NO_RECORDS);
+  const manifest = stamped(withSecretData(without(undefined, object)), "annotations", NO_RECORDS);
   const others = {
     ...fieldsAt(live, "metadata", "annotations"),
     ...fieldsAt(manifest, "metadata", "annotations"),
@@ -82,7 +67,7 @@ export function appliedBefore(live: AnyObject, schema: Schema | undefined, warn:
     if (!record) warn(`Its annotation ${key} is not valid JSON, and is ignored.`);
     // kubectl records these from an exported object, and the server refuses a patch that removes them.
     for (const field of SERVERS_OWN) delete fieldsAt(record, "metadata")?.[field];
-    return record && groupKind(live) === "Secret" ? foldStringData(record) : record;
+    return record && withSecretData(record);
   });
   const themselves = { metadata: { annotations: Object.fromEntries(present.map((key) => [key, 0])) } };
   return fieldsAt([...records, themselves].reduce((a: unknown, b) => unite(a, b, schema), undefined)) ?? {};

@@ -1,18 +1,19 @@
-import { dig, listAt, stringAt, type KubeObject } from "watchkeeper";
-import { APPLY_PATCH, hasStatus } from "watchkeeper/kube";
+import { dig, fieldsAt, listAt, stringAt, type KubeObject } from "watchkeeper";
+import { APPLY_PATCH, hasStatus, withSecretData } from "watchkeeper/kube";
 import { unite } from "watchkeeper/merge";
 import { stamped } from "../kinds.ts";
 import { fieldConflicts } from "../retries.ts";
 import type { ApplyContext, ApplyFn } from "./decorators.ts";
-import { folded, NO_RECORDS, RECORDS } from "./record.ts";
+import { NO_RECORDS, RECORDS } from "./record.ts";
 import { JSON_PATCH, outcomeOf, readAgainIfGone, send } from "./send.ts";
 
 /** The innermost step under `serverSide`. */
 export const serverSideApply: ApplyFn = async (object, context) => {
   const { live, dryRun } = context;
-  const body = stamped(folded(object), "annotations", { ...NO_RECORDS, ...context.marks });
+  const body = stamped(withSecretData(object), "annotations", { ...NO_RECORDS, ...context.marks });
   // An empty map would be a field of ours, and owning it would count as a change.
-  if (Object.keys(Object(body.metadata.annotations)).length === 0) delete body.metadata.annotations;
+  if (Object.keys(fieldsAt(body.metadata, "annotations") ?? {}).length === 0)
+    delete body.metadata.annotations;
   const clientSide = listAt(live, "metadata", "managedFields").filter(ownsRecord);
   if (live && clientSide.length > 0 && !dryRun) await handOver(live, clientSide, context);
 
@@ -42,7 +43,7 @@ async function handOver(live: KubeObject, clientSide: unknown[], context: ApplyC
   const fieldsV1 = merged.map((entry) => dig(entry, "fieldsV1")).reduce((a, b) => unite(a, b));
   const value = [
     ...entries.filter((entry) => !merged.includes(entry)),
-    { ...Object(merged[0]), manager, operation: "Apply", fieldsV1 },
+    { ...fieldsAt(merged[0]), manager, operation: "Apply", fieldsV1 },
   ];
   const operations = [
     { op: "replace", path: "/metadata/managedFields", value },

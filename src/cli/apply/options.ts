@@ -1,8 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { ConnectionOptions } from "../../kube/kubeconfig.ts";
+import { parseDuration } from "../../time/duration.ts";
 import { repeated, withConnectionOptions } from "../options.ts";
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 export type Verb = "apply" | "diff" | "delete";
 
@@ -71,12 +70,7 @@ function count(value: string): number {
 }
 
 function duration(value: string): number {
-  let ms = 0;
-  const rest = value.replace(/(\d+(?:\.\d+)?)(ms|s|m|h)/g, (_, amount: string, unit: string) => {
-    ms += Number(amount) * (UNIT_MS[unit] ?? 0);
-    return "";
-  });
-  if (rest !== "" || ms === 0)
-    throw new InvalidArgumentError("It takes a duration over 0, such as 90s or 1h30m.");
+  const ms = parseDuration(value);
+  if (!ms) throw new InvalidArgumentError("It takes a duration over 0, such as 90s or 1h30m.");
   return ms;
 }

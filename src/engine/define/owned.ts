@@ -2,7 +2,7 @@ import { fingerprint } from "../../json/fingerprint.ts";
 import { dig, stringAt, type Fields } from "../../json/narrow.ts";
 import { describeKind } from "../../kube/discovery.ts";
 import { describe, refOf, type KubeObject, type Manifest, type Meta, type Ref } from "../../kube/objects.ts";
-import { withSecretData } from "./secret-data.ts";
+import { withSecretData } from "../../kube/secret-data.ts";
 import type { Reads } from "./cluster.ts";
 import { driftOf } from "./drift.ts";
 import { apply, remove, type Effect } from "./effects.ts";

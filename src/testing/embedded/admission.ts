@@ -1,5 +1,5 @@
 import { dig, fieldsAt, isFields, type Fields } from "../../json/narrow.ts";
-import { withSecretData } from "../../engine/define/secret-data.ts";
+import { withSecretData } from "../../kube/secret-data.ts";
 import { CRD, type Kind } from "./kinds.ts";
 
 /** What the server changes in an object before it stores it. Defaults of built-in kinds are not modelled. */
