@@ -53,7 +53,12 @@ export default (): Scenario => ({
   },
   comparable(object, all) {
     const { kind, metadata } = object;
-    metadata.ownerReferences?.sort((a, b) => a.name.localeCompare(b.name));
+    // Only the state file leads to the references on a kind that their owner no longer lists.
+    const isLeftover = ({ uid }) =>
+      all.find((one) => one.metadata.uid === uid)?.spec.componentKinds.every((one) => one.kind !== kind);
+    metadata.ownerReferences = (metadata.ownerReferences ?? [])
+      .filter((owner) => !isLeftover(owner))
+      .sort((a, b) => a.name.localeCompare(b.name));
     if (kind === "Application") return object;
     // A former member keeps its annotations.
     const listed = all.some(({ status }) =>
