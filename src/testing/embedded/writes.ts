@@ -91,7 +91,9 @@ export class Writes {
     if (generation && !sameJson(countedPart(kind, object), countedPart(kind, old)))
       object.metadata.generation = generation + 1;
     owners ??= afterUpdate(kind, stored.owners, writer, old, object);
-    return this.storage.put({ kind, object, owners });
+    const updated = this.storage.put({ kind, object, owners });
+    this.#collect(kind, updated);
+    return updated;
   }
 
   /** Gives the object if finalizers hold it. */
@@ -126,10 +128,15 @@ export class Writes {
     for (const { kind, object } of this.storage.list()) this.#collect(kind, object);
   }
 
-  #collect(kind: Kind, { metadata: { namespace, name, ownerReferences } }: KubeObject): void {
-    const orphan =
-      ownerReferences?.every(({ uid }) => this.#removed.has(uid)) && this.storage.get(kind, namespace, name);
-    if (orphan) this.delete(orphan, {});
+  /** An object goes with its last owner. While one is left, only the references to the others go. */
+  #collect(kind: Kind, { metadata: { namespace, name } }: KubeObject): void {
+    const stored = this.storage.get(kind, namespace, name);
+    const all = stored?.object.metadata.ownerReferences ?? [];
+    const ownerReferences = all.filter(({ uid }) => !this.#removed.has(uid));
+    if (!stored || ownerReferences.length === all.length) return;
+    if (ownerReferences.length === 0) return void this.delete(stored, {});
+    const { object } = stored;
+    this.storage.put({ ...stored, object: { ...object, metadata: { ...object.metadata, ownerReferences } } });
   }
 
   #nextUid(): string {
