@@ -22,7 +22,9 @@ export class EmbeddedDaemon extends MortalDaemon {
     let stopped = false;
     const stopping = this.engine.stop().finally(() => (stopped = true));
     // oxlint-disable-next-line no-unmodified-loop-condition -- the clock runs what sets it
-    while (!stopped) await this.clock.advance(10);
+    while (!stopped && this.alive) await this.clock.advance(10);
+    // It was killed meanwhile, and so never finishes stopping.
+    if (!stopped) return;
     await stopping;
     this.engine.services.store.commit();
     this.kill();
