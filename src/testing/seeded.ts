@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Machine } from "../engine/define/machine.ts";
+import { sameJson } from "../json/compare.ts";
 import { fingerprint } from "../json/fingerprint.ts";
 import { messageOf, type Fields } from "../json/narrow.ts";
 import { hasStatus } from "../kube/api-error.ts";
@@ -41,6 +42,8 @@ export interface Scenario extends Omit<EmbeddedDaemonOptions, "state" | "role" |
   /** The last edit, such as to mend an input whose last good value a machine keeps. */
   mend?(player: Player): unknown;
   comparable?: Comparable;
+  /** For a machine that may wait over a minute to retry: how much longer a run that differs is given. */
+  patienceMs?: number;
   /** Sees every change, the user's and the daemons', and throws if it must never happen. */
   invariant?(before: KubeObject | undefined, after: KubeObject | undefined): void;
 }
@@ -138,9 +141,14 @@ class SeededRun {
     await this.#move("calm", () => this.#relieve());
     await this.#edit((player) => scenario.mend?.(player));
     await this.#settle(cluster);
+    const fresh = await this.#freshOutcome();
+    if (scenario.patienceMs && !sameJson(outcomeOf(cluster, scenario.comparable), fresh)) {
+      await cluster.advance(scenario.patienceMs);
+      await this.#settle(cluster);
+    }
     assert(this.#breaches.length === 0, this.#breaches[0]);
     // `+` is this run, and `-` the fresh start.
-    assert.deepEqual(outcomeOf(cluster, scenario.comparable), await this.#freshOutcome());
+    assert.deepEqual(outcomeOf(cluster, scenario.comparable), fresh);
   }
 
   async #freshOutcome(): Promise<Fields> {

@@ -18,6 +18,8 @@ const NAMES = Object.keys(OBJECTS);
 export default (): Scenario => ({
   machines: [application],
   install: [CRD],
+  // A forbidden annotation is tried again after ten minutes.
+  patienceMs: 600_000,
   sections: { applications: { annotateMembers: true, ownerRefs: true } },
   async setUp({ api }) {
     for (const object of Object.values(OBJECTS)) await api.create(object);
