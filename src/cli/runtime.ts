@@ -9,10 +9,19 @@ const FLAGS = [
   "--no-parallel-scavenge",
 ];
 
+/** The optimizing compiler spends about 3 s on our code, which pays only in a process that works much longer. */
+const OPTIMIZE_AFTER_CPU_S = 10;
+
 /**
  * Suits V8 to a daemon. It is for our own commands: a program that embeds the daemon keeps its own settings. Call it
  * before loading the daemon, which would already grow the young generation.
  */
 export function tuneRuntime(): void {
   for (const flag of FLAGS) setFlagsFromString(flag);
+  setFlagsFromString("--no-opt");
+  const timer = setInterval(() => {
+    if (process.cpuUsage().user < OPTIMIZE_AFTER_CPU_S * 1e6) return;
+    setFlagsFromString("--opt");
+    clearInterval(timer);
+  }, 1000).unref();
 }
