@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { packageFile } from "../../../src/package.ts";
 import subscription from "../../../machines/subscription/index.ts";
 import { Shop } from "../../machines/routemap/fixtures.ts";
 import { channelIn, entriesOf, OWN_CRDS, subscriptionIn } from "../../machines/subscription/fixtures.ts";
@@ -227,7 +228,8 @@ test("rbac prints the rights that a user's own machine declares", async () => {
   const rights = [{ group: "example.com", resources: ["widgets"], verbs: ["watch"] }];
   writeFileSync(
     path,
-    `export default { name: "mine", create: () => (${JSON.stringify({ controllers: [], rights })}) };`,
+    `import greeting from ${JSON.stringify(packageFile("examples/operator/greeting.ts"))};
+     export default { name: "mine", create: () => ({ controllers: [greeting], rights: ${JSON.stringify(rights)} }) };`,
   );
   const { stdout } = await watchkeeper(`rbac --machines ${path} -n shop`);
   expect(stdout).toMatch(/kind: Role\n.*namespace: shop\n.*resources: \[widgets\].*\[watchkeeper-mine\]/s);
