@@ -64,7 +64,8 @@ test("a Go duration is the sum of its terms, and other text is refused or is a l
     try {
       return readConfig(undefined, { defaultResync }).resyncMs;
     } catch ({ message }) {
-      return expect(message).toMatch(/must be a duration/);
+      expect(message).toMatch(/must be a duration/);
+      return undefined;
     }
   };
   holds(
@@ -105,7 +106,10 @@ test("a quantity's canonical form is its own, and is the same amount rounded up"
   holds(
     fc.property(textOf("0‖1‖5‖1024‖.‖+‖-", 4), oneOf("‖m‖k‖G‖E‖Ki‖Gi‖e3‖e-2‖i‖K"), (number, suffix) => {
       const [given, canonical] = [amount(number + suffix), canonicalQuantity(number + suffix, "milli")];
-      if (canonical === undefined) return expect(given > 0).toBe(false);
+      if (canonical === undefined) {
+        expect(given > 0).toBe(false);
+        return;
+      }
       expect(amount(canonical)).toBeGreaterThanOrEqual(given * (1 - 1e-12));
       expect(amount(canonical)).toBeLessThan(given * (1 + 1e-12) + 0.001);
       expect(amount(canonicalQuantity(canonical, "milli"))).toBe(amount(canonical));
@@ -126,7 +130,8 @@ test("any YAML gives plain JSON or an error that names the file, and a routemap'
       try {
         documents = readYaml(text, "f");
       } catch (error) {
-        return expect(error).toBeInstanceOf(YamlError);
+        expect(error).toBeInstanceOf(YamlError);
+        return;
       }
       for (const { value } of documents) JSON.parse(canonicalJson(value));
     }),
