@@ -18,6 +18,8 @@ export async function serveInspector(
 ): Promise<Listening> {
   const token = readToken(env);
   requireTokenBeyondLoopback(address.host, token);
+  // The first read of a large state file takes a tenth of a second. The first visitor need not wait for it.
+  subject.living();
   const app = new Hono()
     .use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false }))
     .use(ownSiteOnly(token))
