@@ -5,9 +5,9 @@ import type { Config } from "./config.ts";
 import { finalizerMailbox } from "./finalizer/mailbox.ts";
 import { planOutputs, type Plan } from "./outputs.ts";
 import { recordSchema } from "./records.ts";
+import { renderAll } from "./rendering.ts";
 import { FINALIZER } from "./resources.ts";
 import { confined, specSchema, type Routemap } from "./spec.ts";
-import { templateData } from "./template-data.ts";
 import { ignoredWeights, inspect, weigh, type Member, type Version } from "./versions.ts";
 
 /** Routing waits this long for a finalizer that is neither added nor refused, as on a paused resource. */
@@ -65,11 +65,11 @@ export function observe(
   const { members, graces } = inspect(spec, self.namespace, cluster, config, memory.graces);
   const all = members.flat();
   const versions = weigh(spec, members);
-  const data = templateData(routemap, spec, versions);
+  const split = versions.map(({ weight, signature }) => ({ weight, signature }));
   const known = { cluster, config, remembered: memory.outputs };
   const plan =
     all.find(({ unreadable }) => unreadable)?.unreadable ??
-    cluster.attempt(() => planOutputs(routemap, spec, data, known));
+    cluster.attempt(() => planOutputs(routemap, renderAll(routemap, spec, split), known));
   if (typeof plan === "string" || plan instanceof Unknown) {
     use(cluster, all, memory.routed, false);
     const unreadable = typeof plan === "string" ? plan : plan.message;
@@ -83,7 +83,6 @@ export function observe(
     .find((member) => isUnprotected(member) && !refused.has(member));
   const protectingSince = exposed && (memory.protectingSince ?? cluster.now);
   const awaited = protectingSince && !cluster.passed(protectingSince + PATIENCE_MS) ? exposed.key : undefined;
-  const split = versions.map(({ weight, signature }) => ({ weight, signature }));
   return {
     observation: { ...unrouted, versions, ignoredWeights: ignoredWeights(spec, members), awaited, plan },
     memory: { lastValid: spec, routed, graces, outputs: plan.records, protectingSince, split },

@@ -1,9 +1,8 @@
-import { apply, byteOrder, describe, remove, sameJson, Unknown } from "watchkeeper";
+import { apply, describe, remove, sameJson, Unknown } from "watchkeeper";
 import type { Cluster, Effect, Manifest, Notice, Outcome, Ref } from "watchkeeper";
-import { MOST_STEPS, type Value } from "watchkeeper/go-template";
 import { z } from "zod";
 import type { Config } from "./config.ts";
-import { isPrivileged, manifestOf, mayCreate, OutputFault, renderDocuments } from "./manifest.ts";
+import { isPrivileged, manifestOf, mayCreate, OutputFault } from "./manifest.ts";
 import {
   outputs,
   receiptOf,
@@ -11,15 +10,13 @@ import {
   recordSchema,
   recordsIn,
   selectExisting,
-  shortHash,
 } from "./records.ts";
 import type { Existing, OutputRecord } from "./records.ts";
-import { CONFIG_MAP, routemaps, WATCH_LABEL, type Routemap, type Spec } from "./spec.ts";
+import type { Rendered } from "./rendering.ts";
+import { CONFIG_MAP, routemaps, WATCH_LABEL, type Routemap } from "./spec.ts";
 
 /** Iter8's own, so that fields which it applied are dropped when a template no longer has them. */
 const MANAGER = "iter8-controller";
-/** Shared among a routemap's templates, so that having many buys no more time. */
-const STEPS_PER_ROUTEMAP = 2 * MOST_STEPS;
 /**
  * A labelled output may be a version's resource too, so that applying it changes what its template gives.
  * After a streak of changes it rests before each further one.
@@ -41,20 +38,18 @@ export interface Plan {
   notices: Notice[];
 }
 
-/** Works out what to write so that the outputs match the templates. `data` is their dot. */
+/** Works out what to write so that the outputs match the templates. */
 export function planOutputs(
   routemap: Routemap,
-  { routingTemplates }: Spec,
-  data: Value,
+  rendering: (Rendered | OutputFault)[],
   known: { cluster: Cluster; config: Config; remembered: OutputRecord[] },
 ): Plan {
   const planner = new Planner(routemap, known.cluster, known.config, known.remembered);
-  const templates = Object.entries(routingTemplates).sort(([a], [b]) => byteOrder(a, b));
-  const steps = Math.floor(STEPS_PER_ROUTEMAP / templates.length);
   for (const outcome of known.cluster.outcomes) planner.learn(outcome);
-  for (const [name, { gvrShort, template }] of templates) {
+  for (const rendered of rendering) {
     try {
-      planner.want(name, gvrShort, renderDocuments(name, template, data, steps));
+      if (rendered instanceof OutputFault) throw rendered;
+      planner.want(rendered);
     } catch (error) {
       if (!(error instanceof OutputFault)) throw error;
       planner.fault(error);
@@ -112,7 +107,7 @@ class Planner {
     this.#plan.routed = false;
   }
 
-  want(template: string, gvrShort: string, documents: unknown[]): void {
+  want({ template, gvrShort, documents, print }: Rendered): void {
     if (documents.length === 0) return void this.#blank.add(template);
     if (documents.length > 1)
       this.#warn(
@@ -144,7 +139,8 @@ class Planner {
     if (!type.allowPrivilegedOutput && existing?.isRoutemap) throw privileged();
 
     const record = { group, resource, name: manifest.metadata.name, template };
-    this.#applyIfDue(this.#claim(record, manifest, existing), record, existing);
+    const claimed = this.#claim(record, manifest, existing);
+    this.#applyIfDue(claimed, claimed === manifest ? `${print}-unowned` : print, record, existing);
   }
 
   finish(): Plan {
@@ -182,9 +178,8 @@ class Planner {
     return manifest;
   }
 
-  #applyIfDue(manifest: Manifest, record: OutputRecord, existing: Existing | undefined): void {
+  #applyIfDue(manifest: Manifest, print: string, record: OutputRecord, existing: Existing | undefined): void {
     const { cluster } = this;
-    const print = shortHash(manifest);
     const receipt = existing && receiptOf(print, existing);
     const { at = cluster.now, receipt: last, streak } = this.#records.get(recordId(record)) ?? {};
     const current = receipt !== undefined && (receipt === last || this.#annotated.has(receipt));

@@ -1,11 +1,17 @@
 import { GoMap, Pointer, Struct, Unsigned, type Value } from "watchkeeper/go-template";
 import type { DeclaredResource, Routemap, Spec } from "./spec.ts";
 
+/** What templates and the A/B/n service are told of a version. */
+export interface Share {
+  weight: number;
+  signature: string;
+}
+
 /** The dot of a routing template, shaped like the struct that Iter8 passes. */
 export function templateData(
   { self, labels, annotations }: Pick<Routemap, "self" | "labels" | "annotations">,
   spec: Spec,
-  versions: { weight: number; signature: string }[],
+  versions: Share[],
 ): Value {
   const meta = {
     Name: self.name,

@@ -12,6 +12,16 @@ export function canonicalJson(value: unknown): string {
   return `{${members.slice(1)}}`;
 }
 
+/** JSON with keys in any order, which is several times as quick. */
+export function quickJson(value: unknown): string {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    // It holds a bigint, as a manifest may.
+    return canonicalJson(value);
+  }
+}
+
 /** Compares strings as Go does: by UTF-8 bytes, which is by code points. */
 export function byteOrder(a: string, b: string): number {
   let i = 0;

@@ -1,4 +1,4 @@
-import { canonicalJson } from "../json/canonical.ts";
+import { quickJson } from "../json/canonical.ts";
 import { listAt, messageOf, stringAt } from "../json/narrow.ts";
 import { ApiError, hasStatus } from "./api-error.ts";
 import { isKubeObject, type KubeObject } from "./objects.ts";
@@ -65,7 +65,7 @@ export class Client {
         method,
         path: pairs.length > 0 ? `${path}?${pairs.join("&")}` : path,
         headers: body === undefined ? { accept } : { accept, "content-type": contentType },
-        body: body === undefined ? undefined : canonicalJson(body),
+        body: body === undefined ? undefined : quickJson(body),
         timeoutMs: request.timeoutMs ?? REQUEST_TIMEOUT_MS,
         signal: request.signal,
         stream: request.stream,

@@ -7,7 +7,7 @@ import { backoff } from "../../time/backoff.ts";
 import type { Cancel } from "../../time/clock.ts";
 import { Unknown } from "../define/cluster.ts";
 import { Edges, type Reader } from "../reads/tracking.ts";
-import type { Observer } from "../writes/scheduler.ts";
+import type { Observer } from "../writes/observers.ts";
 import { Desk } from "./desk.ts";
 import { Journal } from "./journal.ts";
 import { Outbox } from "./outbox.ts";
@@ -92,7 +92,7 @@ export class Actor implements Reader, Observer {
     // An actor that waits for a slot observes when it gets one, so that a batch costs one observation.
     const { queued } = this.outbox;
     if (queued === "effect" || queued === "batch") scheduler.queue(this.outbox, queued, this.fresh);
-    else if (this.outbox.inFlight === 0) scheduler.observeSoon(this, this.fresh);
+    else if (this.outbox.inFlight === 0) scheduler.observers.add(this, this.fresh);
   }
 
   /** Skips every backoff. */
@@ -187,7 +187,10 @@ export class Actor implements Reader, Observer {
   #interrupt(pass: Pass, error: unknown): Verdict {
     const { controller, services } = this.population;
     this.edges.commit({ partial: true });
-    if (error instanceof Unknown && !error.failed) return this.#wait(error.message);
+    if (error instanceof Unknown && !error.failed) {
+      services.scheduler.observers.stoppedAt(error, this);
+      return this.#wait(error.message);
+    }
     this.current = this.waitingFor = undefined;
     this.desk.repeatAnswers();
     this.restoring = false;

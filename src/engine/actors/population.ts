@@ -10,7 +10,7 @@ import { Reading } from "../reads/reading.ts";
 import { Edges, type Reader } from "../reads/tracking.ts";
 import type { Watched } from "../reads/watched.ts";
 import type { Services } from "../services.ts";
-import type { Observer } from "../writes/scheduler.ts";
+import type { Observer } from "../writes/observers.ts";
 import { Actor } from "./actor.ts";
 import { Census } from "./census.ts";
 import { INITIAL_STATE } from "./position.ts";
@@ -115,7 +115,7 @@ export class Population implements Reader, Observer {
   }
 
   wake(): void {
-    this.services.scheduler.observeSoon(this, true);
+    this.services.scheduler.observers.add(this, true);
   }
 
   /** Follows the watches of the managed kinds, which change as CRDs come and go. */

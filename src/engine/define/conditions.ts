@@ -21,7 +21,7 @@ export function conditionsOf(status: unknown): Condition[] {
 
 /** A time as Kubernetes writes it, in whole seconds. */
 export function timestamp(time: number): string {
-  return new Date(time).toISOString().replace(/\.\d+/, "");
+  return new Date(time).toISOString().slice(0, -".000Z".length) + "Z";
 }
 
 /**
@@ -38,10 +38,11 @@ export function withCondition(
   const unmoved = old?.status === status ? old : undefined;
   const said = { type, status, reason, message, observedGeneration };
   if (unmoved && sameJson({ ...unmoved, ...said }, unmoved)) return conditions;
-  const next = {
+  const now = timestamp(at);
+  const next: Condition & { lastUpdateTime?: string } = {
     ...said,
-    lastTransitionTime: unmoved?.lastTransitionTime ?? timestamp(at),
-    ...(onAnyChange && { [onAnyChange]: timestamp(at) }),
+    lastTransitionTime: unmoved?.lastTransitionTime ?? now,
   };
+  if (onAnyChange) next[onAnyChange] = now;
   return old ? conditions.with(conditions.indexOf(old), next) : [...conditions, next];
 }

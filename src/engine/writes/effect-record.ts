@@ -1,4 +1,4 @@
-import { canonicalJson } from "../../json/canonical.ts";
+import { quickJson } from "../../json/canonical.ts";
 import { keyOf } from "../../kube/objects.ts";
 import type { EffectRecord } from "../../store/records.ts";
 import type { NamedEffect, Outcome } from "../define/effects.ts";
@@ -9,7 +9,7 @@ const LONGEST_BODY = 2000;
 /** What history keeps of an effect, with or without its outcome. */
 export function effectRecord(sent: NamedEffect | Outcome, ms?: number): EffectRecord {
   const { name, effect } = sent;
-  const body = "body" in effect && !concernsSecret(effect) ? canonicalJson(effect.body) : undefined;
+  const body = "body" in effect && !concernsSecret(effect) ? quickJson(effect.body) : undefined;
   return {
     name,
     type: effect.type,

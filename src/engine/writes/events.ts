@@ -1,4 +1,3 @@
-import { fingerprint } from "../../json/fingerprint.ts";
 import { messageOf } from "../../json/narrow.ts";
 import type { Client } from "../../kube/client.ts";
 import { describe } from "../../kube/objects.ts";
@@ -25,7 +24,6 @@ export class EventRecorder implements Job {
   readonly #waiting: Waiting[] = [];
   /** When each object's allowance will be full again, least recently used first. */
   readonly #fullAt = new Map<string, number>();
-  #sent = 0;
 
   constructor(private readonly services: { client: Client; clock: Clock; log: Log; scheduler: Scheduler }) {}
 
@@ -77,15 +75,17 @@ export class EventRecorder implements Job {
       .replace(/[^a-z0-9]+/g, "-")
       .slice(0, 200)
       .replace(/^-|-$/g, "");
+    const suffix = Math.floor(this.services.clock.random() * 2 ** 52).toString(16);
+    const time = timestamp(at);
     const body = {
-      metadata: { name: `${prefix || "event"}.${fingerprint([about, at, this.#sent++]).slice(0, 16)}` },
+      metadata: { name: `${prefix || "event"}.${suffix}` },
       involvedObject: about,
       type,
       reason,
       message: cut(message),
       source: { component: "watchkeeper" },
-      firstTimestamp: timestamp(at),
-      lastTimestamp: timestamp(at),
+      firstTimestamp: time,
+      lastTimestamp: time,
       count: 1,
     };
     await this.services.client.request("POST", `/api/v1/namespaces/${encodeURIComponent(namespace)}/events`, {

@@ -13,8 +13,8 @@ export class Lanes<T> {
     return this.#fresh.size + this.#backlog.size;
   }
 
-  has(item: T): boolean {
-    return this.#fresh.has(item) || this.#backlog.has(item);
+  get freshSize(): number {
+    return this.#fresh.size;
   }
 
   /** An item that is already here keeps its place, or moves up. */
@@ -35,8 +35,16 @@ export class Lanes<T> {
 
   take(): T | undefined {
     const backlogsTurn = ++this.#turn % BACKLOG_TURN === 0 && this.#backlog.size > 0;
-    const [item] = backlogsTurn || this.#fresh.size === 0 ? this.#backlog : this.#fresh;
-    if (item !== undefined) this.delete(item);
-    return item;
+    return takeFirst(backlogsTurn || this.#fresh.size === 0 ? this.#backlog : this.#fresh);
   }
+
+  takeFresh(): T | undefined {
+    return takeFirst(this.#fresh);
+  }
+}
+
+function takeFirst<T>(lane: Set<T>): T | undefined {
+  const [item] = lane;
+  if (item !== undefined) lane.delete(item);
+  return item;
 }

@@ -1,5 +1,6 @@
 import type { Cancel, Clock } from "../../time/clock.ts";
 import { Lanes } from "./lanes.ts";
+import { Observers } from "./observers.ts";
 
 /** In order of what users feel. */
 const PRIORITIES = ["effect", "batch", "status", "event"] as const;
@@ -21,10 +22,6 @@ const MOST_IN_FLIGHT = 64;
 const SLICE = 100;
 const STALLED_MS = 120_000;
 
-export interface Observer {
-  observe(): void;
-}
-
 export interface Job {
   /** Starts up to `most` requests, and returns one promise for each. */
   start(most: number): Promise<void>[];
@@ -39,7 +36,7 @@ interface Line {
 
 /** Decides who observes and who writes next. Each actor is in each queue at most once, which bounds them. */
 export class Scheduler {
-  readonly #stale = new Lanes<Observer>();
+  readonly observers: Observers;
   readonly #lines: Line[] = PRIORITIES.map((priority) => ({
     priority,
     waiting: new Lanes(),
@@ -52,11 +49,13 @@ export class Scheduler {
   #progressAt = 0;
   #stopped = false;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(private readonly clock: Clock) {
+    this.observers = new Observers(clock, () => this.#runSoon());
+  }
 
   get depths(): Record<string, number> {
     const waiting = Object.fromEntries(this.#lines.map(({ priority, waiting }) => [priority, waiting.size]));
-    return { observe: this.#stale.size, ...waiting, inFlight: this.#requests.size };
+    return { observe: this.observers.size, ...waiting, inFlight: this.#requests.size };
   }
 
   get idle(): boolean {
@@ -66,11 +65,6 @@ export class Scheduler {
   /** Work is waiting and nothing has moved for two minutes, which is longer than any request may take. */
   get stalled(): boolean {
     return !this.idle && this.clock.monotonic() - this.#progressAt > STALLED_MS;
-  }
-
-  observeSoon(observer: Observer, fresh: boolean): void {
-    this.#stale.add(observer, fresh);
-    this.#runSoon();
   }
 
   /** Puts a job in the queue of one priority, or with none takes it out of them all. */
@@ -86,6 +80,7 @@ export class Scheduler {
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#cancelTimer?.();
+    this.observers.release();
     await Promise.all(this.#requests);
   }
 
@@ -95,14 +90,14 @@ export class Scheduler {
     this.clock.defer(() => {
       if (!this.#stopped) this.#run();
       this.#deferred = false;
-      if (!this.#stopped && this.#stale.size > 0) this.#runSoon();
+      if (!this.#stopped && this.observers.due) this.#runSoon();
     });
   }
 
   #run(): void {
     const now = this.clock.monotonic();
-    for (let i = 0; i < SLICE && this.#stale.size > 0; i++) {
-      this.#stale.take()?.observe();
+    for (let i = 0; i < SLICE && this.observers.due; i++) {
+      this.observers.take()?.observe();
       this.#progressAt = now;
     }
     let urgentAt = -Infinity;
