@@ -1,6 +1,7 @@
 import { controller, workflow } from "watchkeeper";
 import { autoCreate } from "./auto-create/index.ts";
 import { configCheck } from "./config-check/index.ts";
+import { distinct } from "./kinds.ts";
 import { chart } from "./machine.ts";
 import { member } from "./member/index.ts";
 import { memorySchema, observe } from "./observe.ts";
@@ -23,7 +24,8 @@ export default workflow({
       memory: {
         schema: memorySchema,
         initial: { ownedKinds: [], reportedAt: 0 },
-        afterFailover: (memory) => memory,
+        // The other leader may have added references that we have not seen yet, so each kind's wait begins again.
+        afterFailover: (memory) => ({ ...memory, ownedKinds: distinct(memory.ownedKinds) }),
       },
       observe: (object, cluster, memory) => observe(object, cluster, memory, options),
       status,

@@ -45,6 +45,16 @@ export function kindName({ group, kind }: GroupKind): string {
   return group ? `${kind}.${group}` : kind;
 }
 
+/** Each kind once, with no field but `group` and `kind`. */
+export function distinct(kinds: GroupKind[]): GroupKind[] {
+  return [...new Map(kinds.map(({ group, kind }) => [kindName({ group, kind }), { group, kind }])).values()];
+}
+
+export function among(kinds: GroupKind[]): (kind: GroupKind) => boolean {
+  const names = new Set(kinds.map(kindName));
+  return (kind) => names.has(kindName(kind));
+}
+
 export function componentKindsOf(application: unknown): GroupKind[] {
   return listAt(application, "spec", "componentKinds").map((entry) => ({
     group: (stringAt(entry, "group") ?? "").replace(/\/.*/s, "").replace(BARE_VERSION, ""),

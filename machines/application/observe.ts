@@ -9,7 +9,8 @@ import { memberMailbox, type Edit } from "./member/mailbox.ts";
 import type { Member } from "./members.ts";
 import type { Membership } from "./membership.ts";
 import { explain, type Explanation } from "./notices.ts";
-import { ownedKindSchema, ownershipOf, type Ownership } from "./ownership.ts";
+import { ownedKindSchema } from "./owned-kinds.ts";
+import { ownershipOf, type Ownership } from "./ownership.ts";
 import { readSettings, type Options, type Settings } from "./settings.ts";
 import type { Application, Status } from "./spec.ts";
 
@@ -17,7 +18,6 @@ import type { Application, Status } from "./spec.ts";
 const STATUS_INTERVAL_MS = 1000;
 
 export const memorySchema = z.object({
-  /** Where to look for references that must be removed, once the spec no longer says. */
   ownedKinds: z.array(ownedKindSchema),
   reportedAt: z.number(),
 });
@@ -31,6 +31,8 @@ export interface Findings {
   invalidSelector?: string;
   unreadable: Membership["unreadable"];
   notice?: Explanation;
+  /** The new record of owned kinds, if it must change. Adoptions wait for it. */
+  ownedKinds?: string | null;
 }
 
 export interface Observation {
@@ -64,6 +66,7 @@ export function observe(
     invalidSelector: scope.selector.invalid,
     unreadable: graph.root.unreadable,
     notice: explain(application, graph.root, { ownership, refused }, settings),
+    ownedKinds: ownership?.kinds.annotation,
   };
 
   const wrote = cluster.outcomes.some(
@@ -74,7 +77,7 @@ export function observe(
   const subresource = cluster.served(APPLICATION)?.subresources.includes("status") ?? true;
   return {
     observation: { self, findings, reported: tooSoon ? undefined : { status, word, subresource } },
-    memory: { ownedKinds: ownership?.kinds ?? memory.ownedKinds, reportedAt },
+    memory: { ownedKinds: ownership?.kinds.remembered ?? memory.ownedKinds, reportedAt },
   };
 }
 

@@ -1,6 +1,7 @@
 import { conditionsOf, dig, metaOf, source, type Condition, type KubeObject, type Meta } from "watchkeeper";
 import { VALUE } from "./annotations.ts";
 import { APPLICATION, componentKindsOf, type GroupKind } from "./kinds.ts";
+import { OWNED_KINDS, parseOwnedKinds } from "./owned-kinds.ts";
 import { parseSelector, type Selector } from "./selector.ts";
 import { splitList } from "./text.ts";
 
@@ -26,6 +27,8 @@ export interface Application {
   self: Meta;
   scope: Scope;
   addOwnerRef: boolean;
+  /** As its annotation records them. */
+  ownedKinds: GroupKind[];
   status: Status;
   /** The annotation `kappnav.status.value`. */
   word?: string;
@@ -62,6 +65,7 @@ export const applications = source({
     self: metaOf(object),
     scope: scopeOf(object),
     addOwnerRef: dig(object, "spec", "addOwnerRef") === true,
+    ownedKinds: parseOwnedKinds(object.metadata.annotations?.[OWNED_KINDS]).slice(0, MOST_LOOKUPS),
     status: {
       observedGeneration: dig(object.status, "observedGeneration"),
       componentsReady: dig(object.status, "componentsReady"),

@@ -11,6 +11,7 @@ import { VALUE } from "./annotations.ts";
 import { inOrder, type Component } from "./components.ts";
 import { having, type State } from "./machine.ts";
 import type { Findings, Observation } from "./observe.ts";
+import { OWNED_KINDS } from "./owned-kinds.ts";
 import { someOf } from "./text.ts";
 
 const MOST_COMPONENTS = 500;
@@ -27,7 +28,11 @@ export function status(settled: Settled<Observation, State>): Effects {
     components: listed(findings.components),
     conditions: conditions(reported.status.conditions, verdicts(settled, findings), settled.at),
   };
-  const metadata = reported.word === findings.word ? undefined : { annotations: { [VALUE]: findings.word } };
+  const annotations = {
+    ...(reported.word !== findings.word && { [VALUE]: findings.word }),
+    ...(findings.ownedKinds !== undefined && { [OWNED_KINDS]: findings.ownedKinds }),
+  };
+  const metadata = Object.keys(annotations).length > 0 ? { annotations } : undefined;
   if (!reported.subresource) {
     // Here a status write raises the generation, so it reports the one that it will produce.
     const changes = mergePatch(reported.status, wanted);

@@ -18,8 +18,8 @@ const NAMES = Object.keys(OBJECTS);
 export default (): Scenario => ({
   machines: [application],
   install: [CRD],
-  // A forbidden annotation is tried again after ten minutes.
-  patienceMs: 600_000,
+  // A forbidden annotation is tried again after ten minutes, and an unused kind stays recorded for twelve.
+  patienceMs: 720_000,
   sections: { applications: { annotateMembers: true, ownerRefs: true } },
   async setUp({ api }) {
     for (const object of Object.values(OBJECTS)) await api.create(object);
@@ -55,12 +55,7 @@ export default (): Scenario => ({
   },
   comparable(object, all) {
     const { kind, metadata } = object;
-    // Only the state file leads to the references on a kind that their owner no longer lists.
-    const isLeftover = ({ uid }) =>
-      all.find((one) => one.metadata.uid === uid)?.spec.componentKinds.every((one) => one.kind !== kind);
-    metadata.ownerReferences = (metadata.ownerReferences ?? [])
-      .filter((owner) => !isLeftover(owner))
-      .sort((a, b) => a.name.localeCompare(b.name));
+    metadata.ownerReferences?.sort((a, b) => a.name.localeCompare(b.name));
     if (kind === "Application") return object;
     // A former member keeps its annotations.
     const listed = all.some(({ status }) =>

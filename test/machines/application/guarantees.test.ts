@@ -395,7 +395,7 @@ describe("ownership", () => {
     for (const member of members) expect(await ownersOf(api, member)).toEqual([]);
   });
 
-  test("a kind that was unlisted while the daemon was down is released", async () => {
+  test("a kind that was unlisted while the daemon was down is spared, even without the state file", async () => {
     const {
       api,
       app,
@@ -403,10 +403,14 @@ describe("ownership", () => {
       daemon,
       run,
       owned,
+      gone,
     } = await owning(["a"]);
     await daemon.stop();
     await api.patch(app, { spec: { componentKinds: [{ group: "", kind: "ConfigMap" }] } });
-    await run();
+    await run({ state: undefined });
     await owned(member, []);
+    await api.delete(app, "Foreground");
+    await gone(app);
+    expect(await api.get(member)).toBeDefined();
   });
 });

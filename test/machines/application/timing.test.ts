@@ -397,7 +397,7 @@ describe("ownership", () => {
     const member = await api.create(service("s", { in: "app" }));
     await cluster.advance(500);
     await api.patch(app, { spec: { componentKinds: null } });
-    await cluster.advance(130_000);
+    await cluster.advance(790_000);
     expect(writes("/services")).toHaveLength(2);
     expect(await ownersOf(api, member)).toEqual([]);
     const before = network.requests.length;
