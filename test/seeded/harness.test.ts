@@ -2,19 +2,17 @@
 import { expect, test } from "vitest";
 import { EmbeddedCluster, runSeeded, type Scenario } from "watchkeeper/testing";
 import greeting from "../../examples/operator/greeting.ts";
-import { packageFile } from "../../src/package.ts";
-
-const world = { apiVersion: "examples.watchkeeper.dev/v1", kind: "Greeting", metadata: { name: "world" } };
+import { GREETING_FILES, page, world } from "../faults/greeting.ts";
 
 async function runAll(observe: typeof greeting.observe, rest: Partial<Scenario> = {}) {
   const scenario: Scenario = {
     machines: [
       { ...greeting, observe, memory: { schema: { parse: (stored) => stored }, initial: undefined } },
     ],
-    install: ["crd.yaml", "world.yaml"].map((file) => packageFile("examples/operator", file)),
+    install: GREETING_FILES,
     edits: {
       "greet another": ({ api, pick }) => api.patch(world, { spec: { to: pick(["Ada", "Bo", "Cy"]) } }),
-      "delete the page": ({ api }) => api.delete({ apiVersion: "v1", kind: "ConfigMap", name: "world" }),
+      "delete the page": ({ api }) => api.delete(page),
     },
     ...rest,
   };
@@ -60,7 +58,14 @@ test("a daemon that is killed while it stops does not hang the run", async () =>
   const cluster = new EmbeddedCluster();
   const daemon = cluster.start([greeting]);
   await cluster.advance(1000);
-  cluster.clock.after(1, () => daemon.kill());
+  // Its one write as it stops gives up the Lease.
+  let killed = false;
+  cluster.network.intercept(({ method }) => {
+    if (method === "GET") return undefined;
+    daemon.kill();
+    killed = true;
+    return "reset";
+  });
   await daemon.stop();
-  expect(daemon.alive).toBe(false);
+  expect(killed).toBe(true);
 });

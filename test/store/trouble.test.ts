@@ -22,7 +22,7 @@ import { EmbeddedCluster } from "../../src/testing/index.ts";
 import { CLUSTER, LIVING, RETIRED, STEP } from "./sample.ts";
 
 const FORMAT = readdirSync(packageFile("migrations")).length;
-const formatFile = (format: number | string) => packageFile(`test/store/formats/${format}.sqlite`);
+const formatFile = (format: number) => packageFile(`test/store/formats/${format}.sqlite`);
 const SAMPLE = readFileSync(formatFile(FORMAT));
 const PAGE = 4096;
 
@@ -43,16 +43,19 @@ function alter(path: string, sql: string) {
   return readFileSync(path);
 }
 
-test.for(readdirSync(packageFile("test/store/formats")))("the committed file %s opens whole", (file) => {
+const FORMATS = Array.from({ length: FORMAT }, (_, i) => i + 1);
+
+test.for(FORMATS)("the committed file of format %i opens whole", (format) => {
   const { path, lines, open } = setUp();
-  copyFileSync(formatFile(parseInt(file)), path);
+  copyFileSync(formatFile(format), path);
   const store = open({ cluster: CLUSTER });
   expect(store.living(LIVING.machine)).toEqual([LIVING]);
   expect(store.find(RETIRED.machine, RETIRED.key)).toEqual(RETIRED);
   expect(store.steps(LIVING.machine, LIVING.key)).toEqual([STEP]);
   expect(
     store.database.prepare("SELECT name, value FROM abn_metrics JOIN abn_users USING (user)").all(),
-  ).toEqual([{ name: "latency", value: 1.5 }]);
+  ).toEqual(format < 2 ? [] : [{ name: "latency", value: 1.5 }]);
+  expect(store.database.pragma("user_version", { simple: true })).toBe(FORMAT);
   expect([store.fact("holder"), lines]).toEqual(["one", []]);
   store.close();
 });

@@ -1,7 +1,7 @@
 import { ApiError } from "../../kube/api-error.ts";
 import type { HttpReply, HttpRequest, Transport } from "../../kube/transport.ts";
 import type { Cancel, Clock } from "../../time/clock.ts";
-import type { Fault, ProxiedRequest, Rule } from "../fault-proxy.ts";
+import { bodyOf, Interceptor, type Fault, type ProxiedRequest } from "../faults.ts";
 import { ADDRESS, statusOf, type Answer, type EmbeddedServer } from "./server.ts";
 
 const RESET = "socket hang up";
@@ -22,31 +22,21 @@ interface Exchange {
  * The way to the embedded server. Each request, reply and watch event takes a random time, so they overtake each
  * other as real ones do. It records and breaks requests as the fault proxy does.
  */
-export class EmbeddedNetwork implements Transport {
+export class EmbeddedNetwork extends Interceptor implements Transport {
   readonly server = ADDRESS;
-  readonly requests: ProxiedRequest[] = [];
-  readonly #rules = new Set<Rule>();
   readonly #open = new Set<Exchange>();
 
   constructor(
     private readonly apiServer: EmbeddedServer,
     private readonly clock: Clock,
     private readonly latencyMs = 5,
-  ) {}
-
-  get writes(): ProxiedRequest[] {
-    return this.requests.filter(({ isWrite }) => isWrite);
+  ) {
+    super();
   }
 
   /** Whether a request, other than an open watch, awaits its reply. */
   get busy(): boolean {
     return [...this.#open].some(({ seen, lines, stalls }) => !seen.isWatch || (lines.length > 0 && !stalls));
-  }
-
-  /** Applies a rule until the function that is returned is called. */
-  intercept(rule: Rule): () => void {
-    this.#rules.add(rule);
-    return () => this.#rules.delete(rule);
   }
 
   /** Holds back the events of the open watches whose path has `part`, until the function that is returned is called. */
@@ -78,11 +68,9 @@ export class EmbeddedNetwork implements Transport {
 
   #begin(request: HttpRequest, settle: Exchange["end"]): Exchange {
     const { method, body = "", signal, timeoutMs } = request;
-    const { pathname: path, searchParams: query } = new URL(request.path, ADDRESS);
-    const isWrite = method !== "GET" && !path.includes("/leases");
     const abort = (): void => exchange.end(new Error("aborted"));
     const exchange: Exchange = {
-      seen: { method, path, query, body, isWatch: query.has("watch"), isWrite },
+      seen: this.record(method, new URL(request.path, ADDRESS), body),
       open: true,
       lines: [],
       stalls: 0,
@@ -107,15 +95,13 @@ export class EmbeddedNetwork implements Transport {
         }),
     };
     signal?.addEventListener("abort", abort);
-    this.requests.push(exchange.seen);
     this.#open.add(exchange);
     return exchange;
   }
 
   /** A write that has been sent lands even if its sender has given up. */
   async #arrive(request: HttpRequest, exchange: Exchange): Promise<void> {
-    let fault: Fault | undefined;
-    for (const rule of this.#rules) fault ??= await rule(exchange.seen);
+    const fault = await this.faultFor(exchange.seen);
     if (fault === "reset") return exchange.end(new Error(RESET));
     const answer: Answer = typeof fault === "object" ? replyTo(fault) : this.apiServer.answer(request);
     exchange.seen.status = answer.status;
@@ -150,14 +136,9 @@ export class EmbeddedNetwork implements Transport {
   }
 }
 
-function replyTo({
-  status,
-  message = "injected fault",
-  body,
-  headers = {},
-}: Extract<Fault, object>): HttpReply {
-  const retryAfter = new Headers(headers).get("retry-after") ?? undefined;
-  return { status, body: body ?? JSON.stringify(statusOf({ status, message })), retryAfter, warnings: [] };
+function replyTo(fault: Extract<Fault, object>): HttpReply {
+  const retryAfter = new Headers(fault.headers).get("retry-after") ?? undefined;
+  return { status: fault.status, body: bodyOf(fault), retryAfter, warnings: [] };
 }
 
 /** Reaches the server with no delay and no fault, so that a test need not run the clock to act on the cluster. */

@@ -1,5 +1,5 @@
 import { sameJson } from "../../json/compare.ts";
-import { dig, fieldsAt, isFields, type Fields } from "../../json/narrow.ts";
+import { dig, fieldsAt, isFields, listAt, type Fields } from "../../json/narrow.ts";
 import { ApiError } from "../../kube/api-error.ts";
 import type { Kind } from "./kinds.ts";
 
@@ -114,7 +114,7 @@ function assembled(leaves: Leaves): unknown {
   const root: Branch = { children: new Map() };
   for (const [path, value] of leaves) {
     let branch = root;
-    for (const key of JSON.parse(path)) {
+    for (const key of listAt(JSON.parse(path)).map(String)) {
       const child: Branch = branch.children.get(key) ?? { children: new Map() };
       branch.children.set(key, child);
       branch = child;

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { setImmediate as turn } from "node:timers/promises";
 import type { Cancel, Clock } from "../../time/clock.ts";
+import { seededRandom } from "../random.ts";
 
 interface Timer {
   at: number;
@@ -9,15 +9,17 @@ interface Timer {
 
 /** Time that passes only when told to, and randomness from a seed: the same seed gives the same run. */
 export class VirtualClock implements Clock {
+  readonly random: () => number;
   /** The next to fire is last. */
   readonly #timers: Timer[] = [];
   #elapsed = 0;
-  #draws = 0;
 
   constructor(
-    private readonly seed = 1,
+    seed = 1,
     private readonly startAt = Date.UTC(2030, 0, 1),
-  ) {}
+  ) {
+    this.random = seededRandom(seed);
+  }
 
   now(): number {
     return this.startAt + this.#elapsed;
@@ -36,10 +38,6 @@ export class VirtualClock implements Clock {
 
   defer(action: () => void): void {
     this.after(0, action);
-  }
-
-  random(): number {
-    return createHash("sha256").update(`${this.seed} ${this.#draws++}`).digest().readUInt32BE() / 2 ** 32;
   }
 
   /** Fires what falls due, in order. Each timer's promises run to their end before the next timer fires. */

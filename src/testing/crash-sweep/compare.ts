@@ -1,5 +1,5 @@
-import { isFields } from "../json/narrow.ts";
-import type { KubeObject } from "../kube/objects.ts";
+import { isFields } from "../../json/narrow.ts";
+import type { KubeObject } from "../../kube/objects.ts";
 
 const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
@@ -32,7 +32,12 @@ export function withoutRun(text: string, namespace: string, varying?: RegExp): s
 /** Lines that only the first has, as `- line`, and only the second, as `+ line`. Repeats count. */
 export function differences(expected: string[], actual: string[]): string[] {
   const missing = [...expected];
-  const extra = actual.filter((line) => !missing.includes(line) || !missing.splice(missing.indexOf(line), 1));
+  const extra: string[] = [];
+  for (const line of actual) {
+    const at = missing.indexOf(line);
+    if (at < 0) extra.push(line);
+    else missing.splice(at, 1);
+  }
   return [...missing.map((line) => `- ${line}`), ...extra.map((line) => `+ ${line}`)];
 }
 

@@ -1,13 +1,8 @@
-import { mergePatch } from "../json/compare.ts";
-import { isFields, type Fields } from "../json/narrow.ts";
-import { describe, isKubeObject, refOf, type KubeObject } from "../kube/objects.ts";
-import type { EmbeddedCluster } from "./embedded/cluster.ts";
-import { merged } from "./embedded/ownership.ts";
-import type { Change } from "./embedded/storage.ts";
-
-/** Kinds and fields that tell how a state was reached, not what it is. */
-const HISTORIC_KINDS = new Set(["Event", "Lease", "CustomResourceDefinition"]);
-const HISTORIC_FIELDS = new Set(["lastTransitionTime", "lastUpdateTime", "observedGeneration"]);
+import { mergePatch } from "../../json/compare.ts";
+import { isKubeObject, type KubeObject } from "../../kube/objects.ts";
+import type { EmbeddedCluster } from "../embedded/cluster.ts";
+import { merged } from "../embedded/ownership.ts";
+import type { Change } from "../embedded/storage.ts";
 
 /** The objects as the user's own edits would have left them, had no daemon ever run. Uids are the same. */
 export class Authored {
@@ -53,23 +48,4 @@ export class Authored {
     const left = object.metadata.ownerReferences?.filter(({ uid }) => !this.#gone.has(uid));
     return { ...object, metadata: { ...object.metadata, ownerReferences: left?.length ? left : undefined } };
   }
-}
-
-/** Given an object and all the others, the part that two runs must agree on. `undefined` leaves the object out. */
-export type Comparable = (object: KubeObject, all: KubeObject[]) => unknown;
-
-/** What the cluster holds, by object. */
-export function outcomeOf({ server }: EmbeddedCluster, comparable: Comparable = (object) => object): Fields {
-  const all = server.storage
-    .list()
-    .flatMap(({ object }) => (HISTORIC_KINDS.has(object.kind) ? [] : [object]));
-  const parts = all.map((object) => [describe(refOf(object)), comparable(structuredClone(object), all)]);
-  return JSON.parse(JSON.stringify(Object.fromEntries(parts), withoutHistory));
-}
-
-function withoutHistory(key: string, value: unknown): unknown {
-  if (HISTORIC_FIELDS.has(key)) return undefined;
-  if (key !== "metadata" || !isFields(value)) return value;
-  const { labels, annotations, finalizers, ownerReferences, deletionTimestamp } = value;
-  return { labels, annotations, finalizers, ownerReferences, deleting: deletionTimestamp !== undefined };
 }

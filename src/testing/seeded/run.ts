@@ -2,51 +2,26 @@ import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Machine } from "../engine/define/machine.ts";
-import { sameJson } from "../json/compare.ts";
-import { fingerprint } from "../json/fingerprint.ts";
-import { messageOf, type Fields } from "../json/narrow.ts";
-import { hasStatus } from "../kube/api-error.ts";
-import type { KubeObject, Manifest } from "../kube/objects.ts";
-import { silentLog, type Log } from "../log/log.ts";
-import type { TestApi } from "./api.ts";
-import { EmbeddedCluster } from "./embedded/cluster.ts";
-import type { EmbeddedDaemonOptions } from "./embedded/daemon.ts";
-import { VirtualClock } from "./embedded/virtual-clock.ts";
-import { Faults, Replicas, type Moves, type Pick } from "./seeded-faults.ts";
-import { Authored, outcomeOf, type Comparable } from "./seeded-objects.ts";
+import { sameJson } from "../../json/compare.ts";
+import { fingerprint } from "../../json/fingerprint.ts";
+import { messageOf, type Fields } from "../../json/narrow.ts";
+import { hasStatus } from "../../kube/api-error.ts";
+import type { Manifest } from "../../kube/objects.ts";
+import { silentLog, type Log } from "../../log/log.ts";
+import { EmbeddedCluster } from "../embedded/cluster.ts";
+import type { EmbeddedDaemonOptions } from "../embedded/daemon.ts";
+import { seededRandom } from "../random.ts";
+import { Authored } from "./authored.ts";
+import { Faults, type Moves } from "./faults.ts";
+import { outcomeOf } from "./outcome.ts";
+import { Replicas } from "./replicas.ts";
+import type { Player, Scenario } from "./scenario.ts";
 
 const PAUSES_MS = [0, 0, 3, 10, 30, 100, 300, 1000, 3000, 20_000];
 /** Outlasts every backoff, and a Lease. */
 const QUIET_MS = 60_000;
 const GLANCE_MS = 10_000;
 const LONGEST_CALMING_MS = 300_000;
-
-/** What a scenario acts with. All its choices must come from `pick`, or a seed will not replay. */
-export interface Player {
-  api: TestApi;
-  pick: Pick;
-  /** Creates the object, or deletes it if it exists. */
-  toggle(object: Manifest): Promise<unknown>;
-}
-
-export interface Scenario extends Omit<EmbeddedDaemonOptions, "state" | "role" | "log"> {
-  machines: Machine[];
-  /** Files of CRDs, and of objects to begin with. */
-  install?: string[];
-  setUp?(player: Player): unknown;
-  /** What a user may do, by name. An edit that meets a 404 or a 409 ends there. */
-  edits: Record<string, (player: Player) => unknown>;
-  /** Plays other controllers. It runs now and then, and at the end until it changes nothing. */
-  react?(api: TestApi): unknown;
-  /** The last edit, such as to mend an input whose last good value a machine keeps. */
-  mend?(player: Player): unknown;
-  comparable?: Comparable;
-  /** For a machine that may wait over a minute to retry: how much longer a run that differs is given. */
-  patienceMs?: number;
-  /** Sees every change, the user's and the daemons', and throws if it must never happen. */
-  invariant?(before: KubeObject | undefined, after: KubeObject | undefined): void;
-}
 
 export interface SeededReport {
   /** Each edit and fault, with its time and its choices. */
@@ -83,7 +58,7 @@ class SeededRun {
   readonly replicas: Replicas;
   readonly moves: string[] = [];
   /** Apart from the cluster's, so that a change to a machine does not change what the seed does to it. */
-  readonly #dice: VirtualClock;
+  readonly #random: () => number;
   readonly #authored: Authored;
   readonly #faults: Faults;
   readonly #player: Player;
@@ -96,9 +71,9 @@ class SeededRun {
     folder: string,
   ) {
     this.cluster = new EmbeddedCluster({ seed, latencyMs: 20, garbageCollector: true });
-    this.#dice = new VirtualClock(-seed - 1);
+    this.#random = seededRandom(-seed - 1);
     const { api, server } = this.cluster;
-    const pick: Pick = (items) => {
+    const pick: Player["pick"] = (items) => {
       const item = this.#draw(items);
       this.#choices.push(item);
       return item;
@@ -203,7 +178,7 @@ class SeededRun {
   }
 
   #draw<T>(items: readonly T[]): T {
-    const [item] = items.slice(Math.floor(this.#dice.random() * items.length)).map((value) => ({ value }));
+    const [item] = items.slice(Math.floor(this.#random() * items.length)).map((value) => ({ value }));
     if (!item) throw new Error("There is nothing to pick from.");
     return item.value;
   }

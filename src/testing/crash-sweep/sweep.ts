@@ -1,11 +1,9 @@
-import type { ControlPlane } from "./control-plane.ts";
-import type { Crash } from "./crash-sweep-process.ts";
-import { rehearse, type Story } from "./crash-sweep-story.ts";
-
-export { rehearse, type Rehearsal, type Stage, type Story, type Trouble } from "./crash-sweep-story.ts";
+import type { ControlPlane } from "../control-plane.ts";
+import { rehearse } from "./rehearsal.ts";
+import type { Crash, Story } from "./story.ts";
 
 export interface SweepOptions {
-  /** Plays only every nth case, for a quick run. */
+  /** Plays only one case in n, for a quick run. */
   every?: number;
   /** Cases played at once. By default, 6. */
   concurrency?: number;
@@ -37,7 +35,8 @@ export async function sweepCrashes(
   const stateFiles: Crash["stateFile"][] = story.machine ? ["kept", "lost"] : ["lost"];
   const cases = moments
     .flatMap((moment) => stateFiles.map((stateFile): Crash => ({ ...moment, stateFile })))
-    .filter((_, i) => i % every === every - 1)
+    // Cases repeat in fours, so a fixed stride would play only one side of a write, or never keep the file.
+    .filter((_, i) => i % every === Math.floor(i / every) % every)
     .values();
   const result: SweepResult = { writes, crashes: 0, failures: [] };
   async function work(): Promise<void> {

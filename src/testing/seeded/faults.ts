@@ -1,10 +1,8 @@
-import { join } from "node:path";
-import type { Machine } from "../engine/define/machine.ts";
-import type { EmbeddedCluster } from "./embedded/cluster.ts";
-import type { EmbeddedDaemon, EmbeddedDaemonOptions } from "./embedded/daemon.ts";
-import type { Fault, Rule } from "./fault-proxy.ts";
+import type { EmbeddedCluster } from "../embedded/cluster.ts";
+import type { Fault, Rule } from "../faults.ts";
+import type { Replicas } from "./replicas.ts";
+import type { Player } from "./scenario.ts";
 
-export type Pick = <T>(items: readonly T[]) => T;
 export type Moves = Record<string, () => unknown>;
 
 const ANSWERS: Fault[] = [
@@ -17,35 +15,6 @@ const ANSWERS: Fault[] = [
   "loseReply",
 ];
 
-/** Two replicas, each with its state file. One or both may be down. */
-export class Replicas {
-  readonly #daemons: (EmbeddedDaemon | undefined)[] = [];
-  readonly #files = [0, 1];
-
-  constructor(
-    private readonly cluster: EmbeddedCluster,
-    private readonly machines: Machine[],
-    private readonly options: EmbeddedDaemonOptions,
-    private readonly folder: string,
-  ) {}
-
-  get alive(): EmbeddedDaemon[] {
-    return this.#daemons.flatMap((daemon) => (daemon?.alive ? [daemon] : []));
-  }
-
-  /** Kills the replica first, if it runs. */
-  restart(replica: 0 | 1, { loseState = false } = {}): void {
-    if (this.#daemons[replica]?.alive) this.#daemons[replica].kill();
-    if (loseState) this.#files[replica] = Math.max(...this.#files) + 1;
-    const state = join(this.folder, `${this.#files[replica]}.db`);
-    this.#daemons[replica] = this.cluster.start(this.machines, { ...this.options, state });
-  }
-
-  get leader(): EmbeddedDaemon | undefined {
-    return this.alive.find(({ engine }) => engine.workflows.some(({ leadership }) => !leadership.obstacle));
-  }
-}
-
 /** What can go wrong between and in the daemons. A fault of the network lasts until `lift`. */
 export class Faults {
   readonly #lifts: (() => void)[] = [];
@@ -53,7 +22,7 @@ export class Faults {
   constructor(
     private readonly cluster: EmbeddedCluster,
     private readonly replicas: Replicas,
-    private readonly pick: Pick,
+    private readonly pick: Player["pick"],
   ) {}
 
   lift(): void {

@@ -1,21 +1,14 @@
 import { join } from "node:path";
-import { stringAt } from "../json/narrow.ts";
-import { Client } from "../kube/client.ts";
-import { loadConnection } from "../kube/kubeconfig.ts";
-import { HttpsTransport, type HttpReply, type HttpRequest, type Transport } from "../kube/transport.ts";
-import { systemClock } from "../time/clock.ts";
-import type { ControlPlane } from "./control-plane.ts";
-import type { Command, Story, Trouble } from "./crash-sweep-story.ts";
-import { MortalDaemon } from "./mortal-daemon.ts";
+import { stringAt } from "../../json/narrow.ts";
+import { Client } from "../../kube/client.ts";
+import { loadConnection } from "../../kube/kubeconfig.ts";
+import { HttpsTransport, type HttpReply, type HttpRequest, type Transport } from "../../kube/transport.ts";
+import { systemClock } from "../../time/clock.ts";
+import type { ControlPlane } from "../control-plane.ts";
+import { MortalDaemon } from "../mortal-daemon.ts";
+import type { Command, Story, Trouble } from "./story.ts";
 
-/** When the process dies: at its nth write, or just before a step that it then misses. */
-export interface Crash {
-  before?: number;
-  /** The server has the write, and the process never hears so. */
-  after?: number;
-  during?: string;
-  stateFile: "kept" | "lost";
-}
+const EVENTS = /^\/(api|apis\/events\.k8s\.io)\/v1\/namespaces\/[^/]+\/events\b/;
 
 /** What plays one story against the cluster, across its crash. It counts what both of its lives write. */
 export class StoryProcess {
@@ -129,7 +122,7 @@ export class StoryProcess {
 }
 
 function isWrite({ method, path }: HttpRequest): boolean {
-  return method !== "GET" && !/\/events\b/.test(path);
+  return method !== "GET" && !EVENTS.test(path);
 }
 
 function birthsIn({ method, path }: HttpRequest, { status, body }: HttpReply): string[] {
