@@ -3,6 +3,7 @@ import { kindName, resolve } from "./kinds.ts";
 import { judge, selected, type Member } from "./members.ts";
 import type { Settings } from "./settings.ts";
 import type { Scope } from "./spec.ts";
+import { together } from "./together.ts";
 
 /** A member, as one Application sees it. */
 export type Found = {
@@ -61,18 +62,4 @@ export function membershipOf(cluster: Reads, scope: Scope, settings: Settings): 
     });
   });
   return membership;
-}
-
-/** Makes every read before waiting for any, so that their watches start side by side. */
-function together<T>(items: Iterable<T>, read: (item: T) => void): void {
-  let loading: Unknown | undefined;
-  for (const item of items) {
-    try {
-      read(item);
-    } catch (error) {
-      if (!(error instanceof Unknown)) throw error;
-      loading ??= error;
-    }
-  }
-  if (loading) throw loading;
 }

@@ -7,6 +7,7 @@ import type { Found } from "./membership.ts";
 import { lasts, nextRecord, type KindRecord, type OwnedKind } from "./owned-kinds.ts";
 import { matchesCase } from "./selector.ts";
 import type { Application } from "./spec.ts";
+import { together } from "./together.ts";
 
 export interface Ownership {
   adopt: Member[];
@@ -67,16 +68,19 @@ export function ownershipOf(
 
 function readOwned(cluster: Reads, self: Meta, kinds: GroupKind[]): { owned: Member[]; unread: GroupKind[] } {
   const unread: GroupKind[] = [];
-  const owned = distinct(kinds).flatMap((kind) => {
+  const owned: Member[][] = [];
+  together(distinct(kinds), (kind) => {
     const found = cluster.attempt(() => {
       const resource = resolve(cluster, kind)?.resource;
       return resource?.namespaced ? dependents(cluster, resource, self) : [];
     });
     if (found instanceof Unknown) unread.push(kind);
-    return found instanceof Unknown ? [] : found;
+    else owned.push(found);
   });
   return {
-    owned: owned.filter(({ owners }) => owners.some((owner) => owner.uid === self.uid && isOurs(owner))),
+    owned: owned
+      .flat()
+      .filter(({ owners }) => owners.some((owner) => owner.uid === self.uid && isOurs(owner))),
     unread,
   };
 }

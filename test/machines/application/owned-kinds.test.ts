@@ -168,3 +168,16 @@ test("a record that someone else wrote is corrected, and then left alone", async
   await cluster.advance(KEPT_MS);
   expect(recordings()).toHaveLength(before);
 });
+
+test("a record of very many kinds that do not exist costs no request for each, and is cleared", async () => {
+  const annotations = { [RECORD]: Array.from({ length: 20_000 }, (_, i) => `K${i}.a.b`).join() };
+  const { cluster, api, network, start, record } = await scene(
+    application("app", ["/Service"], { addOwnerRef: true, annotations }),
+    member,
+  );
+  start();
+  await cluster.advance(3000);
+  expect(network.requests.length).toBeLessThan(100);
+  await cluster.advance(KEPT_MS);
+  expect([await ownersOf(api, member), await record()]).toEqual([["app"], "Service"]);
+});
