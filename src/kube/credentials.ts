@@ -45,14 +45,17 @@ export class Credentials {
       cert: await pem(user.certData, user.certFile),
       key: await pem(user.keyData, user.keyFile),
     };
-    if (user.exec) return { ...stored, ...(await runPlugin(this.connection, stored.ca)) };
+    // As in kubectl, a credential in the kubeconfig wins over its plugin, which may stand for another user.
+    const given = user.token || user.tokenFile || user.username || (stored.cert && stored.key);
+    if (user.exec && !given) return { ...stored, ...(await runPlugin(this.connection, stored.ca)) };
     return { ...stored, authorization: await this.#authorization(), expires: this.clock.now() + REREAD_MS };
   }
 
   async #authorization(): Promise<string | undefined> {
     const { user } = this.connection;
     if (user.authProvider) return stringAt(await viaClientNode(this.connection), "headers", "Authorization");
-    if (user.username) return `Basic ${Buffer.from(`${user.username}:${user.password}`).toString("base64")}`;
+    if (user.username)
+      return `Basic ${Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64")}`;
     return bearer(user.tokenFile ? await readFile(user.tokenFile, "utf8") : user.token);
   }
 }
@@ -79,7 +82,13 @@ async function pem(base64: string | undefined, file: string | undefined): Promis
 async function runPlugin({ cluster, user }: Connection, ca: string | undefined): Promise<Credential> {
   const plugin: unknown = user.exec;
   const command = stringAt(plugin, "command") ?? "";
-  const about = { server: cluster.server, "certificate-authority-data": ca && btoa(ca) };
+  const about = {
+    server: cluster.server,
+    "tls-server-name": cluster.tlsServerName,
+    "insecure-skip-tls-verify": cluster.skipTLSVerify || undefined,
+    "certificate-authority-data": ca && Buffer.from(ca).toString("base64"),
+    "proxy-url": cluster.proxyUrl,
+  };
   const spec = { interactive: false, cluster: dig(plugin, "provideClusterInfo") ? about : undefined };
   const env: NodeJS.ProcessEnv = {
     ...process.env,
@@ -91,24 +100,32 @@ async function runPlugin({ cluster, user }: Connection, ca: string | undefined):
   };
   for (const item of listAt(plugin, "env")) env[String(dig(item, "name"))] = String(dig(item, "value"));
   try {
-    const { stdout } = await promisify(execFile)(
+    const running = promisify(execFile)(
       /[/\\]/.test(command) ? resolve(user.folder ?? "", command) : command,
       listAt(plugin, "args").map(String),
       { env, timeout: PLUGIN_TIMEOUT_MS },
     );
-    const status = dig(JSON.parse(stdout), "status");
-    const cert = stringAt(status, "clientCertificateData");
+    // A plugin that prompts must fail now, and not at the timeout.
+    running.child.stdin?.end();
+    const status = dig(JSON.parse((await running).stdout), "status");
+    const [token, cert] = [stringAt(status, "token"), stringAt(status, "clientCertificateData")];
+    if (!token && !cert) throw new Error("it gave neither a token nor a certificate");
     return {
-      authorization: bearer(stringAt(status, "token")),
+      authorization: bearer(token),
       ...(cert && { cert, key: stringAt(status, "clientKeyData") }),
       expires: Date.parse(stringAt(status, "expirationTimestamp") ?? "") || Infinity,
     };
   } catch (error) {
-    // A JSON error quotes the output, and a failed command its arguments: either may hold a token.
-    const problem = error instanceof SyntaxError ? "it printed no JSON" : stringAt(error, "stderr");
-    const fallback = messageOf(error).replace(/^Command failed:.*/s, "it exited with an error");
-    throw new Error(`the credential plugin ${command} failed: ${problem?.trim() || fallback}`, {
-      cause: error,
-    });
+    throw new Error(`the credential plugin ${command} failed: ${problemOf(error, plugin)}`);
   }
+}
+
+/** A JSON error quotes the output, and a failed command its arguments. Either may hold a token, so neither is kept. */
+function problemOf(error: unknown, plugin: unknown): string {
+  if (error instanceof SyntaxError) return "it printed no JSON";
+  if (dig(error, "code") === "ENOENT")
+    return `it is not installed. ${stringAt(plugin, "installHint") ?? ""}`.trim();
+  const stderr = stringAt(error, "stderr");
+  if (stderr === undefined) return messageOf(error);
+  return stderr.trim() || (dig(error, "killed") ? "it did not finish in time" : "it exited with an error");
 }

@@ -99,6 +99,43 @@ test("a failing plugin's error shows neither its output nor its arguments", asyn
   }
 });
 
+test("a plugin that is missing, prompts or gives nothing is named as the cause", async () => {
+  const node = (script: string) => ({ command: process.execPath, args: ["-e", script] });
+  const plugins = [
+    [
+      { command: "./absent", installHint: "Ask for the login tool." },
+      "not installed. Ask for the login tool.",
+    ],
+    [node("require('fs').readFileSync(0); console.error('no answer'); process.exit(1)"), "no answer"],
+    [node("console.log('{}')"), "neither a token nor a certificate"],
+  ];
+  for (const [exec, cause] of plugins)
+    await expect(echo(write("useless", config({ exec })))()).rejects.toThrow(cause);
+});
+
+test("a plugin is told of its cluster, whose CA bundle may have comments in any script", async () => {
+  const cluster = {
+    "certificate-authority-data": Buffer.from("# Főtanúsítvány\n").toString("base64"),
+    "tls-server-name": "api.example.com",
+  };
+  const script = "console.log(JSON.stringify({ status: { token: process.env.KUBERNETES_EXEC_INFO } }))";
+  const exec = { command: process.execPath, args: ["-e", script], provideClusterInfo: true };
+  const { authorization } = await echo(write("told", config({ exec }, cluster)))();
+  expect(JSON.parse(authorization.replace("Bearer ", "")).spec.cluster).toMatchObject(cluster);
+});
+
+test("a credential in the kubeconfig wins over its plugin, as in kubectl", async () => {
+  write("stored-token", "stored");
+  const exec = { command: "./absent" };
+  for (const user of [{ token: "stored" }, { tokenFile: "stored-token" }])
+    expect((await echo(write("both", config({ ...user, exec })))()).authorization).toBe("Bearer stored");
+});
+
+test("a user without a password sends an empty one", async () => {
+  const { authorization } = await echo(write("basic", config({ username: "ann" })))();
+  expect(authorization).toBe(`Basic ${btoa("ann:")}`);
+});
+
 test("impersonation and a server's path prefix are honoured", async () => {
   const cluster = { server: `http://127.0.0.1:${server.address().port}/k8s/prod/` };
   const reply = await echo(write("as", config({ as: "ann", "as-groups": ["a", "b"] }, cluster)))();
