@@ -3,17 +3,19 @@ import { keyOf, keyText } from "../../kube/objects.ts";
 import { createLog } from "../../log/winston.ts";
 import { Store } from "../../store/store.ts";
 
-const MACHINE = "apply";
 const EFFECT_TYPES: Record<string, string> = { POST: "create", PATCH: "patch", DELETE: "delete" };
 
 /** Keeps a run's steps as the daemon keeps its own. One object has one history over all runs. */
-export function openHistory(path: string): { record(actor: Actor, step: Step): void; close(): void } {
+export function openHistory(
+  path: string,
+  machine: string,
+): { record(actor: Actor, step: Step): void; close(): void } {
   const store = new Store(path, { log: createLog("warn", process.stderr) });
   return {
     record({ ref, source }, { at, from, to, reason, uid, blocker, requests }) {
       const object = keyOf(ref);
       const key = keyText(object);
-      const before = store.find(MACHINE, key);
+      const before = store.find(machine, key);
       const name = from.replace(/.*\./, "");
       const effects = requests.map(({ method, status, ms }) => ({
         name,
@@ -24,7 +26,7 @@ export function openHistory(path: string): { record(actor: Actor, step: Step): v
       const triggers = from === "pending.syncing" ? [{ cause: source ?? "a run" }] : [];
       store.save(
         {
-          machine: MACHINE,
+          machine,
           key,
           object,
           uid: uid ?? before?.uid ?? "",

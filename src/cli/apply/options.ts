@@ -25,6 +25,13 @@ export interface Flags extends ConnectionOptions {
   state?: string;
 }
 
+/** What a state file calls the machine. A dry run has actors of its own, so that none reads as really written. */
+export const MACHINES = { real: "apply", dry: "apply-dry-run" };
+
+export function isDryRun(verb: Verb, flags: Flags): boolean {
+  return verb === "diff" || flags.dryRun === true;
+}
+
 /** Declares the options of apply, diff or delete, and its action. */
 export function declareVerb(command: Command, verb: Verb): void {
   withConnectionOptions(command)
@@ -32,7 +39,6 @@ export function declareVerb(command: Command, verb: Verb): void {
     .option("-R, --recursive", "descend into folders")
     .option("-n, --namespace <name>", "the namespace of the objects (default: the context's)")
     .option("--applyset <parent>", "keep an inventory in this object: NAME, secrets/NAME or configmaps/NAME")
-    .option("--prune", "delete the members of the set that are not in the input")
     .option("--take-over", "accept a set of another tool, and members of another set")
     .option("--allow-cascade", "also prune Namespaces, CRDs, volumes and volume claims")
     .option("--field-manager <name>", "the name under which fields are owned (default: watchkeeper)")
@@ -40,6 +46,7 @@ export function declareVerb(command: Command, verb: Verb): void {
     .option("--state <file>", "keep each object's history in this SQLite file");
   if (verb !== "delete") {
     command
+      .option("--prune", "delete the members of the set that are not in the input")
       .option("--ensure-namespace", "create the namespace if it is missing")
       .option("--server-side", "use server-side apply")
       .option("--force-conflicts", "with --server-side, take fields from other managers");

@@ -2,7 +2,7 @@ import { styleText } from "node:util";
 import type { Actor, Handle, Result } from "../../../machines/apply/index.ts";
 import { groupVersion } from "../../kube/objects.ts";
 import { printable } from "../../log/log.ts";
-import type { Flags, Verb } from "./options.ts";
+import { isDryRun, type Flags, type Verb } from "./options.ts";
 import { Progress } from "./progress.ts";
 
 const COLOURS: Record<string, "green" | "red" | "cyan"> = { "+": "green", "-": "red", "@": "cyan" };
@@ -23,7 +23,7 @@ export function printRun({ events, actors }: Handle, verb: Verb, flags: Flags): 
   events.on("warning", (text, actor) => tell("warning", text, actor));
   events.on("result", (result) => {
     const { state, reason } = result;
-    const dryRun = verb === "diff" || flags.dryRun === true;
+    const dryRun = isDryRun(verb, flags);
     progress.clear();
     if (flags.output === "json") process.stdout.write(jsonLine(result, dryRun));
     else for (const line of linesOf(result, verb, dryRun)) process.stdout.write(`${line}\n`);

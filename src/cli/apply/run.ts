@@ -3,7 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { apply, diff, readInput, remove, type Result } from "../../../machines/apply/index.ts";
 import { UserError } from "../../log/user-error.ts";
 import { connect } from "../connect.ts";
-import type { Flags, Verb } from "./options.ts";
+import { isDryRun, MACHINES, type Flags, type Verb } from "./options.ts";
 import { printRun } from "./print.ts";
 
 const OPERATIONS = { apply, diff, delete: remove };
@@ -18,8 +18,9 @@ export async function runVerb(verb: Verb, flags: Flags): Promise<number> {
   setFlagsFromString("--no-opt");
   const input = await readInput(paths, { recursive });
   const { client, namespace: defaultNamespace } = connect(flags);
+  const machine = isDryRun(verb, flags) ? MACHINES.dry : MACHINES.real;
   const history =
-    flags.state === undefined ? undefined : (await import("./history.ts")).openHistory(flags.state);
+    flags.state === undefined ? undefined : (await import("./history.ts")).openHistory(flags.state, machine);
 
   const interrupt = new AbortController();
   // A second signal finds no listener, and ends the process at once.

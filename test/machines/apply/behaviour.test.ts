@@ -179,10 +179,10 @@ describe("writing", () => {
       definition("Thing", "a.example.com"),
       namespaceNamed("things"),
     ];
-    const dry = await command(["apply", "--dry-run"], input);
+    const state = join(cluster.plane.folder, "apply.db");
+    const dry = await command(["apply", "--dry-run", "--state", state], input);
     expect(dry).toMatchObject({ code: 0, stderr: expect.stringContaining("Unvalidated") });
     expect(await cluster.api.get(input[2])).toBeUndefined();
-    const state = join(cluster.plane.folder, "apply.db");
     const real = await command(["apply", "--state", state], input);
     expect(real).toMatchObject({ code: 0, stdout: dry.stdout.replaceAll(" (dry run)", "") });
     expect(real.stdout).toMatch(/namespace\/things created\nthing.a.example.com\/t created\n$/);
@@ -192,7 +192,15 @@ describe("writing", () => {
       { to: "pending.applying" },
       { to: "ready.created", effects: [{ type: "create", status: 201 }] },
     ]);
+    expect(store.find("apply-dry-run", "/Namespace//things")).toMatchObject({ state: "ready.created" });
     store.close();
+  });
+
+  test("delete refuses --prune, which would spare nothing", async () => {
+    expect(await command(["delete", "--applyset", "shop", "--prune"], [])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("unknown option '--prune'"),
+    });
   });
 
   test("a 450 kB CRD is created and loses its short names; one whose name is taken fails", async () => {
