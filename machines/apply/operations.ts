@@ -29,7 +29,10 @@ export function diff(objects: Objects, options: Options): Handle {
 export function remove(objects: Objects, options: Options): Handle {
   return new Run({ ...options, wait: options.wait ?? true }).start(async (run) => {
     const input = inputOf(objects);
-    if (options.applySet !== undefined && Object.values(input).some((list) => list.length > 0))
+    if (
+      options.applySet !== undefined &&
+      [input.documents, input.problems, input.gaps].some(({ length }) => length > 0)
+    )
       throw new UserError("Give either -f, to delete those objects, or --applyset, to delete the whole set.");
     const { stages, set } = await prepare(run, input, true);
     await (set ? dissolve(run, set) : deleteAll(run, stages.flatMap(doomedOf), "delete"));

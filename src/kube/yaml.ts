@@ -71,8 +71,10 @@ function parse(text: string, file: string, documentLines: number[]): unknown[] {
         throw new YamlError(file, "its aliases stand for over 4 MiB of text", state.line + 1);
     }
     if (event === "open") {
-      if (depth === 0) documentLines.push(state.line + 1);
-      if (depth === 0) kinds = 0;
+      if (depth === 0) {
+        documentLines.push(state.line + 1);
+        kinds = 0;
+      }
       if (++depth > MAX_DEPTH) throw new YamlError(file, `nested over ${MAX_DEPTH} deep`, state.line + 1);
     } else if (
       --depth === 1 &&

@@ -21,7 +21,7 @@ export function unite(a: unknown, b: unknown, schema?: Schema): unknown {
   if (Array.isArray(a) && Array.isArray(b) && schema?.has("merge")) {
     const twin = (item: unknown, list: unknown[]): unknown =>
       list.find((other) => identity(other, schema) === identity(item, schema));
-    const rest = b.filter((item) => twin(item, a) === undefined);
+    const rest: unknown[] = b.filter((item) => twin(item, a) === undefined);
     return [...a.map((item) => unite(item, twin(item, b), schema)), ...rest];
   }
   if (!isFields(b)) return a === undefined ? b : a;

@@ -42,7 +42,7 @@ function* filesOf(
   recursive: boolean,
   refuse: (path: string, error: unknown) => void,
   above: string[] = [],
-): Generator<{ file: string; nested: boolean }> {
+): Generator<{ file: string; nested: boolean }, void, undefined> {
   try {
     if (!isFolder(path)) return yield { file: path, nested: false };
     const real = realpathSync(path);
