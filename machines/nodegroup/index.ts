@@ -4,10 +4,11 @@ import { globalsController } from "./globals/index.ts";
 import { CONFIG_MAP, groupKey, groups } from "./inputs.ts";
 import { chart } from "./machine.ts";
 import { memorySchema, observe } from "./observe.ts";
+import { picture } from "./picture.ts";
 import { publisherController } from "./publisher/index.ts";
 import { outputs, type Output } from "./publisher/output.ts";
 import { rights } from "./rights.ts";
-import { picture, status } from "./status.ts";
+import { status } from "./status.ts";
 import { upkeep } from "./upkeep.ts";
 
 const configMapName = z.string().max(253).refine(isDnsName, "is not a ConfigMap's name");

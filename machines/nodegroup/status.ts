@@ -1,4 +1,4 @@
-import { canonicalJson, patchStatus, type Effects, type Picture, type Settled } from "watchkeeper";
+import { patchStatus, type Effects, type Settled } from "watchkeeper";
 import { NODE_GROUP } from "./inputs.ts";
 import { errorOf, type Observation } from "./observe.ts";
 
@@ -7,14 +7,4 @@ export function status({ seen }: Settled<Observation>): Effects {
   const error = errorOf(seen);
   if (error === undefined) return undefined;
   return patchStatus({ ...NODE_GROUP, name: seen.name }, { error: seen.error }, { error });
-}
-
-export function picture({ answer }: Observation): Picture[] {
-  if (!answer?.stored) return [];
-  const rows = Object.entries(answer.stored).map(([label, value]) => [
-    { label },
-    { label: canonicalJson(value) },
-  ]);
-  const title = answer.published ? "Published entry" : "Stored entry, still in use";
-  return [{ type: "table", title, columns: ["Key", "Value"], rows }];
 }

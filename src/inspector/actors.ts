@@ -3,9 +3,9 @@ import { listAt } from "../json/narrow.ts";
 import { keyText } from "../kube/objects.ts";
 import type { NumberedStep } from "../store/reader.ts";
 import type { ActorRecord } from "../store/records.ts";
-import type { ActorSummary, Answers, HistoryStep } from "./answers.ts";
+import { MOST_ACTORS, type ActorSummary, type Answers, type HistoryStep } from "./answers.ts";
 import type { Subject } from "./subject.ts";
-import { isUnderway } from "./wording.ts";
+import { isUnderway, isWithin } from "./wording.ts";
 
 export const actorQuery = z.object({
   machine: z.string().optional(),
@@ -18,7 +18,7 @@ export const actorQuery = z.object({
   search: z.string().trim().toLowerCase().optional(),
   show: z.enum(["living", "stuck", "paused", "retired", "all"]).default("living"),
   order: z.enum(["name", "stuck"]).default("name"),
-  limit: z.coerce.number().int().min(1).max(5000).default(500),
+  limit: z.coerce.number().int().min(1).max(MOST_ACTORS).default(500),
   /** The `next` of the page before. */
   after: z.string().optional(),
 });
@@ -54,7 +54,7 @@ function matches({ machine, object, state, reason, blocker }: ActorRecord, query
     (query.machine ?? machine) === machine &&
     (query.namespace ?? namespace) === namespace &&
     (query.name ?? name) === name &&
-    (query.state === undefined || `${state}.`.startsWith(`${query.state}.`)) &&
+    (query.state === undefined || isWithin(state, query.state)) &&
     (query.blocker === undefined || query.blocker === (blocker ? keyText(blocker) : "")) &&
     (!query.search || `${namespace}/${name}\n${state}\n${reason}`.toLowerCase().includes(query.search))
   );

@@ -12,6 +12,13 @@ export interface Answers {
   charts: Record<string, Outline>;
 }
 
+/** The most that one answer holds. The store keeps fewer steps of an actor. */
+export const MOST_ACTORS = 5000;
+export const MOST_STEPS = 2000;
+
+/** An answer is taken on trust: the server that made it has the same types. */
+export const parseAnswer: <Name extends keyof Answers>(json: string) => Answers[Name] = JSON.parse;
+
 export type Query = Record<string, string | number | undefined>;
 
 export interface ActorId {
@@ -65,6 +72,7 @@ export interface Health {
   /** Each is one answer to "why did nothing happen?". */
   warnings: string[];
   workflows: { name: string; leading: boolean }[];
+  /** Those that are not up come first. */
   watches: { label: string; health: "up" | "loading" | "down" }[];
   /** Kinds that a machine reads and the cluster does not serve. */
   unserved: string[];
@@ -79,7 +87,7 @@ export interface ActorDetail extends ActorSummary {
   blockers: Blocker[];
   /** Absent for a state file and for a retired actor. */
   live?: { reads: Some<Link>; readers: Some<ActorSummary>; pictures: Picture[] };
-  /** The actors of the objects in the pictures, by `group/kind/namespace/name`. */
+  /** The actors of the objects in the pictures, by `group/kind/namespace/name` or by uid. */
   pictured: Record<string, ActorId>;
 }
 

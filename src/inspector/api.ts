@@ -2,13 +2,13 @@ import { Hono, type Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { actorQuery, historyStep, listActors } from "./actors.ts";
-import type { Answers } from "./answers.ts";
+import { MOST_STEPS, type Answers } from "./answers.ts";
 import { detailOf } from "./detail.ts";
 import { fleetOf } from "./fleet.ts";
 import { runningActor, type Subject } from "./subject.ts";
 
 const actorId = z.object({ machine: z.string(), key: z.string() });
-const historyQuery = actorId.extend({ limit: z.coerce.number().int().min(1).max(2000).default(100) });
+const historyQuery = actorId.extend({ limit: z.coerce.number().int().min(1).max(MOST_STEPS).default(100) });
 
 /** Everything under /api. Each answer is worked out when it is asked for, so nothing is kept for a client. */
 export function createApi(subject: Subject): Hono {

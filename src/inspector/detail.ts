@@ -1,7 +1,6 @@
 import type { Actor } from "../engine/actors/actor.ts";
 import { storedAttempts } from "../engine/writes/ledger.ts";
 import { dig } from "../json/narrow.ts";
-import { keyText } from "../kube/objects.ts";
 import type { ActorRecord } from "../store/records.ts";
 import { summaryOf, timeOf } from "./actors.ts";
 import type { ActorDetail, ActorId } from "./answers.ts";
@@ -9,6 +8,7 @@ import { Graph } from "./graph.ts";
 import { whyNotWriting } from "./health.ts";
 import { objectsIn, picturesOf } from "./pictures.ts";
 import { runningActor, type Subject } from "./subject.ts";
+import { picturedName } from "./wording.ts";
 
 export function detailOf(subject: Subject, { machine, key }: ActorId): ActorDetail | undefined {
   const graph = new Graph(subject);
@@ -16,9 +16,9 @@ export function detailOf(subject: Subject, { machine, key }: ActorId): ActorDeta
   if (!record) return undefined;
   const actor = runningActor(subject, record);
   const pictures = actor ? picturesOf(actor) : [];
-  const pictured = objectsIn(pictures).flatMap((object) => {
+  const pictured = objectsIn(pictures).flatMap((object): [string, ActorId][] => {
     const found = graph.actorOf(object, record);
-    return found ? [[keyText(object), { machine: found.machine, key: found.key }]] : [];
+    return found ? [[picturedName(object), { machine: found.machine, key: found.key }]] : [];
   });
   return {
     ...summaryOf(record),

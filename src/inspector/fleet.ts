@@ -8,6 +8,8 @@ import type { Subject } from "./subject.ts";
 
 const MOST_CAUSES = 20;
 const RECENT_TRANSITIONS = 10;
+/** How many of the latest transitions are searched for those of one namespace. */
+const SEARCHED_TRANSITIONS = 2000;
 
 export function fleetOf(subject: Subject, namespace?: string): Fleet {
   const { source, engine } = subject;
@@ -17,21 +19,27 @@ export function fleetOf(subject: Subject, namespace?: string): Fleet {
   const stuck = living.filter(isStuck);
   return {
     source,
-    machines: countStates(engine?.populations.map(({ controller }) => controller.name) ?? [], living),
+    machines: countStates(machineNames(subject, living), living),
     stuck: stuck.length,
     retired: reader.countRetired(namespace),
     causes: causesOf(stuck),
     recent: reader
-      .recent(RECENT_TRANSITIONS)
+      .recent(namespace === undefined ? RECENT_TRANSITIONS : SEARCHED_TRANSITIONS)
       .filter(({ record }) => inScope(record))
+      .slice(0, RECENT_TRANSITIONS)
       .map(({ record, step }) => ({ actor: summaryOf(record), step: historyStep(step) })),
     health: engine && healthOf(engine),
   };
 }
 
-/** A machine that runs is listed even if it has no actor. */
-function countStates(running: string[], records: ActorRecord[]): Fleet["machines"] {
-  const machines = new Map(running.map((name) => [name, new Map<string, number>()]));
+/** A machine that runs is listed even if it has no actor. A state file's rows are in no useful order. */
+function machineNames({ engine }: Subject, records: ActorRecord[]): string[] {
+  if (engine) return engine.populations.map(({ controller }) => controller.name);
+  return [...new Set(records.map(({ machine }) => machine))].sort(byteOrder);
+}
+
+function countStates(names: string[], records: ActorRecord[]): Fleet["machines"] {
+  const machines = new Map(names.map((name) => [name, new Map<string, number>()]));
   for (const { machine, state } of records) {
     const states = machines.get(machine) ?? new Map<string, number>();
     machines.set(machine, states.set(state, (states.get(state) ?? 0) + 1));

@@ -1,5 +1,7 @@
 import type { Actor } from "../engine/actors/actor.ts";
+import type { Pictured } from "../engine/define/picture.ts";
 import type { Dependency } from "../engine/reads/tracking.ts";
+import { byteOrder } from "../json/canonical.ts";
 import { describe, keyText, type ObjectKey } from "../kube/objects.ts";
 import type { ActorRecord } from "../store/records.ts";
 import { isStuck, summaryOf } from "./actors.ts";
@@ -8,17 +10,16 @@ import { runningActor, type Subject } from "./subject.ts";
 
 const MOST_LISTED = 100;
 
+type Index = Map<string, ActorRecord[]>;
+
 /** Who depends on whom, across machines, at one moment. */
 export class Graph {
   readonly #living: ActorRecord[];
-  readonly #byName = new Map<string, ActorRecord[]>();
+  #byName: Index | undefined;
+  #byUid: Index | undefined;
 
   constructor(private readonly subject: Subject) {
     this.#living = subject.living();
-    for (const record of this.#living) {
-      const { name } = record.object;
-      if (!this.#byName.get(name)?.push(record)) this.#byName.set(name, [record]);
-    }
   }
 
   record(id: ActorId): ActorRecord | undefined {
@@ -26,10 +27,8 @@ export class Graph {
   }
 
   /** Another actor that manages an object. Of several, one that is stuck. */
-  actorOf(object: ObjectKey, asker: ActorId): ActorRecord | undefined {
-    const actors = (this.#byName.get(object.name) ?? []).filter(
-      (record) => sameObject(record.object, object) && !sameActor(record, asker),
-    );
+  actorOf(object: Pictured, asker: ActorId): ActorRecord | undefined {
+    const actors = this.#actorsOf(object).filter((record) => !sameActor(record, asker));
     return actors.find(isStuck) ?? actors[0];
   }
 
@@ -61,8 +60,10 @@ export class Graph {
     const distinct = [
       ...new Map(others.map((read) => [read.object ? keyText(read.object) : read.label, read])).values(),
     ];
-    distinct.sort((a, b) => Number(!a.object) - Number(!b.object));
-    return some(distinct, (read) => this.#link(journal.record, read));
+    const rest = distinct.filter(({ object }) => !object).sort((a, b) => byteOrder(a.label, b.label));
+    return some([...distinct.filter(({ object }) => object), ...rest], (read) =>
+      this.#link(journal.record, read),
+    );
   }
 
   /** Those that read its object or ask it for something, the stuck ones first. */
@@ -75,6 +76,15 @@ export class Graph {
     return some([...records.filter(isStuck), ...records.filter((record) => !isStuck(record))], summaryOf);
   }
 
+  #actorsOf(wanted: Pictured): ActorRecord[] {
+    if ("name" in wanted) {
+      this.#byName ??= indexBy(this.#living, ({ object }) => object.name);
+      return this.#byName.get(wanted.name)?.filter(({ object }) => sameObject(object, wanted)) ?? [];
+    }
+    this.#byUid ??= indexBy(this.#living, ({ uid }) => uid);
+    return this.#byUid.get(wanted.uid) ?? [];
+  }
+
   #link(reader: ActorId, { label, object }: Dependency): Link {
     if (!object) return { label };
     const running = runningActor(this.subject, reader);
@@ -82,6 +92,16 @@ export class Graph {
     const record = this.actorOf(object, reader);
     return { label, object, missing: sighting === "absent" || undefined, actor: record && summaryOf(record) };
   }
+}
+
+/** Leaves out the empty key: many actors have no uid. */
+function indexBy(records: ActorRecord[], keyOf: (record: ActorRecord) => string): Index {
+  const index: Index = new Map();
+  for (const record of records) {
+    const key = keyOf(record);
+    if (key && !index.get(key)?.push(record)) index.set(key, [record]);
+  }
+  return index;
 }
 
 function some<A, B>(all: A[], show: (item: A) => B): Some<B> {
@@ -93,5 +113,10 @@ function sameActor(a: ActorId, b: ActorId): boolean {
 }
 
 function sameObject(a: ObjectKey, b: ObjectKey): boolean {
-  return (a.namespace ?? "") === (b.namespace ?? "") && keyText(a) === keyText(b);
+  return (
+    (a.namespace ?? "") === (b.namespace ?? "") &&
+    a.name === b.name &&
+    a.kind === b.kind &&
+    a.group === b.group
+  );
 }

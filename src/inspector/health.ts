@@ -1,5 +1,6 @@
 import type { Engine, RunningWorkflow } from "../engine/engine.ts";
 import type { SharedWatch } from "../engine/reads/shared-watch.ts";
+import { byteOrder } from "../json/canonical.ts";
 import type { Health } from "./answers.ts";
 
 export function healthOf(engine: Engine): Health {
@@ -14,7 +15,9 @@ export function healthOf(engine: Engine): Health {
   return {
     warnings: [...new Set(warnings.filter((warning) => typeof warning === "string"))],
     workflows: engine.workflows.map(({ name, leadership }) => ({ name, leading: leadership.leading })),
-    watches: cache.watches.map((watch) => ({ label: watch.label, health: watchHealth(watch) })),
+    watches: cache.watches
+      .map((watch) => ({ label: watch.label, health: watchHealth(watch) }))
+      .sort((a, b) => Number(a.health === "up") - Number(b.health === "up") || byteOrder(a.label, b.label)),
     unserved: cache.kinds.unserved(),
     queues: scheduler.depths,
   };

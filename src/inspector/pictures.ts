@@ -1,7 +1,6 @@
 import type { Actor } from "../engine/actors/actor.ts";
-import type { Picture, TreeItem } from "../engine/define/picture.ts";
+import type { Picture, Pictured, TreeItem } from "../engine/define/picture.ts";
 import { messageOf } from "../json/narrow.ts";
-import type { ObjectKey } from "../kube/objects.ts";
 
 /** Rows of a table, or children of one item of a tree. */
 const MOST_ITEMS = 200;
@@ -16,8 +15,8 @@ export function picturesOf({ population, current }: Actor): Picture[] {
   }
 }
 
-export function objectsIn(pictures: Picture[]): ObjectKey[] {
-  const objects = ({ object, children = [] }: TreeItem): ObjectKey[] => [
+export function objectsIn(pictures: Picture[]): Pictured[] {
+  const objects = ({ object, children = [] }: TreeItem): Pictured[] => [
     ...(object ? [object] : []),
     ...children.flatMap(objects),
   ];

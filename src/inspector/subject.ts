@@ -3,7 +3,7 @@ import type { Engine } from "../engine/engine.ts";
 import { StateReader } from "../store/reader.ts";
 import type { ActorRecord } from "../store/records.ts";
 import type { ActorId, Outline } from "./answers.ts";
-import { outlineOf } from "./charts/outline.ts";
+import { outlineOf, outlineSchema } from "./charts/outline.ts";
 
 const CHART_FACT = "chart:";
 
@@ -59,5 +59,7 @@ export function runningActor({ engine }: Subject, { machine, key }: ActorId): Ac
 }
 
 function storedCharts(reader: StateReader): Record<string, Outline> {
-  return Object.fromEntries(reader.facts(CHART_FACT).map(([name, json]) => [name, JSON.parse(json)]));
+  return Object.fromEntries(
+    reader.facts(CHART_FACT).map(([name, json]) => [name, outlineSchema.parse(JSON.parse(json))]),
+  );
 }

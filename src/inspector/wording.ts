@@ -1,7 +1,8 @@
 // Phrases that the page and the commands share. It runs in browsers too.
-import { describe, type ObjectKey } from "../kube/objects.ts";
+import type { Pictured } from "../engine/define/picture.ts";
+import { describe, keyText, type ObjectKey } from "../kube/objects.ts";
 import type { EffectRecord, Trigger } from "../store/records.ts";
-import type { ActorDetail, ActorSummary, Cause, Query } from "./answers.ts";
+import type { ActorDetail, ActorSummary, Cause, Fleet, Query } from "./answers.ts";
 
 const UNITS = [
   ["d", 86_400],
@@ -12,6 +13,16 @@ const UNITS = [
 
 export function phaseOf(state: string): string {
   return state.replace(/\..*/, "");
+}
+
+/** Whether a state is another, or lies inside it. */
+export function isWithin(state: string, other: string): boolean {
+  return `${state}.`.startsWith(`${other}.`);
+}
+
+/** What a chart writes in a state's box. */
+export function stateLines({ name, invokes }: { name: string; invokes: string[] }): string[] {
+  return [name.replace(/.*\./, ""), ...invokes.map((effect) => `do ${effect}`)];
 }
 
 export function isUnderway(state: string): boolean {
@@ -41,8 +52,18 @@ export function pathOf({ namespace, name }: Pick<ObjectKey, "namespace" | "name"
   return namespace ? `${namespace}/${name}` : name;
 }
 
-export function isNamedForKind({ machine, kind }: ActorSummary): boolean {
+function isNamedForKind({ machine, kind }: ActorSummary): boolean {
   return machine === kind.toLowerCase();
+}
+
+/** `Subscription`, or `ConfigMap · routemap`: one machine may manage several kinds, and several machines one. */
+export function kindPhrase(actor: ActorSummary): string {
+  return isNamedForKind(actor) ? actor.kind : `${actor.kind} · ${actor.machine}`;
+}
+
+/** The same in a sentence: `ConfigMap shop/web (routemap)`. */
+export function actorPhrase(actor: ActorSummary): string {
+  return isNamedForKind(actor) ? describe(actor) : `${describe(actor)} (${actor.machine})`;
 }
 
 /** What follows the count: `wait on Channel shop/orders`. */
@@ -52,6 +73,17 @@ export function causePhrase({ count, blocker, oldest }: Cause): string {
   if (blocker) return `${waits} on ${describe(blocker)}`;
   // Only a failing write makes a settled actor stuck.
   return `${is} in ${oldest.state}${isUnderway(oldest.state) ? "" : ", with a write that fails"}`;
+}
+
+/** Counts the stuck actors whose causes are too small to be listed, if there are any. */
+export function otherCausesPhrase({ causes, stuck }: Pick<Fleet, "causes" | "stuck">): string | undefined {
+  const others = causes.reduce((rest, { count }) => rest - count, stuck);
+  return others > 0 ? `and ${others} with ${others === 1 ? "another cause" : "other causes"}` : undefined;
+}
+
+/** The name under which `pictured` has an item's actor. */
+export function picturedName(object: Pictured): string {
+  return "name" in object ? keyText(object) : object.uid;
 }
 
 export function triggerPhrase({ cause, object, fields = [], writers = [] }: Trigger): string {
@@ -74,7 +106,7 @@ function fieldsPhrase(fields: string[]): string {
 }
 
 export function effectPhrase({ name, type, target }: EffectRecord): string {
-  return `${name}: ${type}${target ? ` ${describe(target)}` : ""}`;
+  return `${name === type ? "" : `${name}: `}${type}${target ? ` ${describe(target)}` : ""}`;
 }
 
 export function replyPhrase({ status }: EffectRecord): string {

@@ -38,6 +38,18 @@ describe("the fleet", () => {
     expect(await get("fleet", { namespace: "other" })).toMatchObject({ stuck: 0, causes: [], recent: [] });
   });
 
+  test("of one namespace has its latest transitions, however busy another has been since", async () => {
+    const prepare = ({ api }) => api.createNamespace("quiet");
+    const { cluster, get } = await inspectJobs([job("build", "old", {}, "quiet")], { prepare });
+    await get("fleet");
+    for (let i = 0; i < 12; i++) await cluster.api.create(job("build", `new-${i}`));
+    await cluster.advance(1000);
+    const recent = async (namespace) =>
+      (await get("fleet", { namespace })).recent.map(({ actor }) => actor.name);
+    expect(await recent("quiet")).toEqual(["old"]);
+    expect(await recent("default")).toHaveLength(10);
+  });
+
   test("is filtered, searched and paged", async () => {
     const { get } = await inspectJobs(pipeline);
     expect(names(await get("actors", { machine: "build" }))).toEqual(["docs", "image"]);
@@ -64,7 +76,7 @@ describe("the fleet", () => {
       );
     const { health } = await (await inspectJobs([], { prepare })).get("fleet");
     expect(health.warnings).toEqual([expect.stringMatching(/Cannot watch ConfigMap.*forbidden/)]);
-    expect(health.watches).toContainEqual({ label: "ConfigMap/v1", health: "down" });
+    expect(health.watches[0]).toEqual({ label: "ConfigMap/v1", health: "down" });
   });
 });
 
@@ -80,6 +92,19 @@ describe("an actor", () => {
     expect(web.pictured).toEqual({ "/ConfigMap/default/image": await idOf("image") });
     const { readers } = (await get("actor", await idOf("image"))).live;
     expect(readers.items.map(({ name }) => name).sort()).toEqual(["web", "worker"]);
+  });
+
+  test("links an item of its picture by uid, and never to a later object of that name", async () => {
+    const { cluster, get, idOf } = await inspectJobs([job("build", "docs")]);
+    const docs = await idOf("docs");
+    await cluster.api.create(job("deploy", "web", { say: docs.key }));
+    await cluster.advance(1000);
+    const pictured = async () => (await get("actor", await idOf("web"))).pictured;
+    expect(await pictured()).toEqual({ [docs.key]: docs });
+    await cluster.api.delete(job("build", "docs"));
+    await cluster.api.create(job("build", "docs"));
+    await cluster.advance(1000);
+    expect(await pictured()).toEqual({});
   });
 
   test("does not blame a blocker's actor that is not stuck itself", async () => {

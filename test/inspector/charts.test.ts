@@ -57,3 +57,14 @@ test.for(Object.keys(charts))(
     }
   },
 );
+
+test.for(Object.keys(charts))("in %s, arrows to different states never run along one line", (name) => {
+  const lines = layOut(charts[name]).arrows.flatMap(({ transition: { to }, points }) =>
+    points.slice(1).flatMap(([x, y], i) => {
+      const [fromX, fromY] = points[i];
+      return y === fromY ? [{ to, y, left: Math.min(x, fromX), right: Math.max(x, fromX) }] : [];
+    }),
+  );
+  const merged = (a, b) => a.to !== b.to && Math.abs(a.y - b.y) < 4 && a.left < b.right && b.left < a.right;
+  expect(lines.filter((a) => lines.some((b) => merged(a, b)))).toEqual([]);
+});

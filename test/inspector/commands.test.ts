@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import {
   causePhrase,
   duration,
+  otherCausesPhrase,
   resumeCommand,
   retryPhrase,
   triggerPhrase,
@@ -23,7 +24,9 @@ test.for(["url", "state"])("status, why and history answer with --%s", async (fl
     watchkeeper(["history", "ConfigMaps/web", "-n", "default", ...from]),
     watchkeeper(["why", "configmap/web", "-o", "json", ...from]),
   ]);
-  expect(status.stdout).toMatch(/deploy +0 +1 +0 +0[^]*1 waits on ConfigMap default\/image/);
+  expect(status.stdout).toMatch(
+    /deploy +0 +1 +0 +0[^]*1 waits on ConfigMap default\/image\n +ConfigMap default\/web \(deploy\), for/,
+  );
   expect(why.stdout).toMatch(/is pending.waiting since[^]*Waits on .*image[^]*which waits on .*source/);
   expect(history.stdout).toMatch(/pending.syncing → pending.waiting\n +ConfigMap default\/image is not done/);
   expect(JSON.parse(json.stdout).actors).toMatchObject([{ name: "web", state: "pending.waiting" }]);
@@ -98,6 +101,11 @@ test("a failing write is named as a cause, and its retry only if one will be sen
   expect(retryPhrase({ failures }, 0)).toBe("Next retry in 5s.");
   for (const stop of [{ paused: true }, { retired: true }, { held: "This is a dry run." }])
     expect(retryPhrase({ failures, ...stop }, 0)).toBe("");
+});
+
+test("actors beyond the listed causes are counted", () => {
+  const phrases = [3, 4, 5].map((stuck) => otherCausesPhrase({ causes: [{ count: 3 }], stuck }));
+  expect(phrases).toEqual([undefined, "and 1 with another cause", "and 2 with other causes"]);
 });
 
 test("a trigger names the parent of sibling fields once", () => {

@@ -61,7 +61,9 @@ const jobController = (name: string) =>
       }),
     picture({ say = "", blocker }) {
       if (say === "throw") throw new Error("no picture today");
-      const rows = Array.from({ length: say === "many" ? 1000 : 1 }, () => [{ label: say }]);
+      const rows = Array.from({ length: say === "many" ? 1000 : 1 }, () => [
+        { label: say, object: { uid: say } },
+      ]);
       const parts = [
         { label: "stable", value: 3 },
         { label: "canary", value: 1, note: say },

@@ -34,7 +34,7 @@ function picture({ entries, ours }: Observation): Picture[] {
     const uid = stringAt(entry, "uid");
     const state = states.get(uid) ?? "foreign";
     return [
-      { label: stringAt(entry, "name") ?? uid ?? "(no uid)" },
+      { label: stringAt(entry, "name") ?? uid ?? "(no uid)", object: uid ? { uid } : undefined },
       { label: stringAt(entry, "subscriberUri") ?? stringAt(entry, "replyUri") ?? "" },
       { label: state, tone: state in TONES ? TONES[state] : "waiting" },
     ];

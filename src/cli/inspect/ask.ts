@@ -1,11 +1,10 @@
 import { readToken } from "../../inspector/access.ts";
-import type { Answers, Query } from "../../inspector/answers.ts";
+import { parseAnswer, type Answers, type Query } from "../../inspector/answers.ts";
 import { queryString } from "../../inspector/wording.ts";
 import { messageOf, stringAt } from "../../json/narrow.ts";
 import { UserError } from "../../log/user-error.ts";
-import type { AskFlags } from "./options.ts";
+import { DEFAULT_URL, type AskFlags } from "./options.ts";
 
-const DEFAULT_URL = "http://127.0.0.1:7420";
 const TIMEOUT_MS = 10_000;
 
 export type Ask = <Name extends keyof Answers>(name: Name, query?: Query) => Promise<Answers[Name]>;
@@ -14,11 +13,11 @@ type Get = (path: string) => Response | Promise<Response>;
 /** Calls the inspector's API: a daemon's, or one that runs in this process on a state file. */
 export async function asker({ url = DEFAULT_URL, state }: AskFlags): Promise<Ask> {
   const get = state === undefined ? fromDaemon(url) : await fromFile(state);
-  return async (name, query = {}) => {
+  return async <Name extends keyof Answers>(name: Name, query: Query = {}) => {
     const reply = await get(`/api/${name}${queryString(query)}`);
     if (!reply.headers.get("content-type")?.includes("json"))
       throw new UserError(`${url} is not a Watchkeeper inspector (HTTP ${reply.status}). Check --url.`);
-    const body = JSON.parse(await reply.text());
+    const body = parseAnswer<Name>(await reply.text());
     if (!reply.ok)
       throw new UserError(stringAt(body, "error") ?? `${url} answers with HTTP ${reply.status}.`);
     return body;

@@ -1,4 +1,4 @@
-import type { HistoryStep } from "../../inspector/answers.ts";
+import { MOST_STEPS, type HistoryStep } from "../../inspector/answers.ts";
 import { effectPhrase, replyPhrase, triggerPhrase } from "../../inspector/wording.ts";
 import { describe } from "../../kube/objects.ts";
 import { asker } from "./ask.ts";
@@ -6,14 +6,11 @@ import type { AskFlags } from "./options.ts";
 import { paragraphs, print } from "./print.ts";
 import { findActors } from "./target.ts";
 
-/** More than the store keeps of one actor. */
-const ALL_STEPS = 2000;
-
 export async function showHistory(target: string, flags: AskFlags): Promise<void> {
   const ask = await asker(flags);
   const actors = [];
   for (const actor of await findActors(ask, target, flags.namespace)) {
-    const { steps } = await ask("history", { machine: actor.machine, key: actor.key, limit: ALL_STEPS });
+    const { steps } = await ask("history", { machine: actor.machine, key: actor.key, limit: MOST_STEPS });
     actors.push({ ...actor, steps: steps.reverse() });
   }
   const blocks = actors.map((actor) => [

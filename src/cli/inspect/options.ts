@@ -9,11 +9,12 @@ export interface AskFlags {
   output: "text" | "json";
 }
 
+export const DEFAULT_URL = "http://127.0.0.1:7420";
 export const TARGET_HELP = "KIND/NAME, such as subscription/billing";
 
 /** The options of every command that asks a daemon or reads a state file. */
 export function withAskOptions(command: Command): Command {
-  const url = new Option("--url <url>", "the daemon to ask (default: http://127.0.0.1:7420)");
+  const url = new Option("--url <url>", `the daemon to ask (default: ${DEFAULT_URL})`);
   return command
     .addOption(url.conflicts("state"))
     .option("--state <file>", "read a state file instead; a daemon may be using it")

@@ -1,5 +1,5 @@
 import type { Fleet } from "../../inspector/answers.ts";
-import { causePhrase, pathOf, phaseOf } from "../../inspector/wording.ts";
+import { actorPhrase, causePhrase, otherCausesPhrase, phaseOf } from "../../inspector/wording.ts";
 import { asker } from "./ask.ts";
 import type { AskFlags } from "./options.ts";
 import { age, paragraphs, print, table } from "./print.ts";
@@ -24,14 +24,14 @@ function counts({ machines }: Fleet): string[] {
 }
 
 function causes(fleet: Fleet): string[] {
-  const others = fleet.causes.reduce((rest, { count }) => rest - count, fleet.stuck);
+  const others = otherCausesPhrase(fleet);
   const lines = fleet.causes.flatMap((cause) => {
-    const { machine, since, reason } = cause.oldest;
+    const { since, reason } = cause.oldest;
     return [
       `${cause.count} ${causePhrase(cause)}`,
-      `  ${machine} ${pathOf(cause.oldest)}, for ${age(since)}: ${reason}`,
+      `  ${actorPhrase(cause.oldest)}, for ${age(since)}: ${reason}`,
     ];
   });
-  if (others > 0) lines.push(`${others} wait for other causes.`);
+  if (others) lines.push(others);
   return lines.length > 0 ? lines : ["Nothing is waiting."];
 }

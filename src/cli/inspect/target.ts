@@ -1,4 +1,4 @@
-import type { ActorSummary } from "../../inspector/answers.ts";
+import { MOST_ACTORS, type ActorSummary } from "../../inspector/answers.ts";
 import { describe } from "../../kube/objects.ts";
 import { UserError } from "../../log/user-error.ts";
 import type { Ask } from "./ask.ts";
@@ -26,7 +26,7 @@ export async function findActors(ask: Ask, text: string, namespace?: string): Pr
   // As in kubectl, -n does not hide a cluster-scoped object.
   const scopes = namespace ? [namespace, ""] : [undefined];
   const pages = await Promise.all(
-    scopes.map((scope) => ask("actors", { name, namespace: scope, show: "all", limit: 5000 })),
+    scopes.map((scope) => ask("actors", { name, namespace: scope, show: "all", limit: MOST_ACTORS })),
   );
   const actors = pages.flatMap((page) => page.actors);
   const found = actors.filter(

@@ -1,11 +1,14 @@
 import type { ObjectKey } from "../../kube/objects.ts";
 
+/** An object, by its key or by its uid. */
+export type Pictured = ObjectKey | { uid: string };
+
 /** Anything shown in a picture. With `object`, it links to that object's actor. */
 export interface Item {
   label: string;
   note?: string;
   tone?: "good" | "waiting" | "bad";
-  object?: ObjectKey;
+  object?: Pictured;
 }
 
 export interface TreeItem extends Item {

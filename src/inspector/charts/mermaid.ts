@@ -1,4 +1,5 @@
 import type { Outline } from "../answers.ts";
+import { stateLines } from "../wording.ts";
 
 const ANY_STATE = "any_state";
 
@@ -12,7 +13,7 @@ export function toMermaid({ states, transitions }: Outline): string {
     return states
       .filter(({ name }) => name.replace(/\.?[^.]*$/, "") === parent)
       .flatMap(({ name, initial, invokes }) => {
-        const label = [name.replace(/.*\./, ""), ...invokes.map((effect) => `do ${effect}`)].map(escape);
+        const label = stateLines({ name, invokes }).map(escape);
         const head = `${indent}state "${label.join("<br>")}" as ${ids.get(name)}`;
         if (initial === undefined) return [head];
         const inner = `${indent}  `;

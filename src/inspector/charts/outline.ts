@@ -1,5 +1,14 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from "xstate";
+import { z } from "zod";
 import type { Outline, Transition } from "../answers.ts";
+
+/** For an outline from a state file, which any release may have written. */
+export const outlineSchema: z.ZodType<Outline> = z.object({
+  states: z.array(
+    z.object({ name: z.string(), initial: z.string().optional(), invokes: z.array(z.string()) }),
+  ),
+  transitions: z.array(z.object({ from: z.string().optional(), to: z.string(), label: z.string() })),
+});
 
 /** Reads a chart's states and transitions from the machine that runs it. */
 export function outlineOf({ root }: AnyStateMachine): Outline {

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import { messageOf, stringAt } from "../../json/narrow.ts";
-import type { Answers, Query } from "../answers.ts";
+import { parseAnswer, type Answers, type Query } from "../answers.ts";
 import { queryString } from "../wording.ts";
 
 const POLL_MS = 700;
@@ -46,7 +46,7 @@ export function usePoll<Name extends keyof Answers>(
       const { data, problem } = document.hidden ? { data: last } : await call("GET", path);
       if (stopped) return;
       if (problem) setPolled((before) => ({ ...before, problem }));
-      else if (data !== undefined && data !== last) setPolled({ data: JSON.parse(data) });
+      else if (data !== undefined && data !== last) setPolled({ data: parseAnswer<Name>(data) });
       last = data;
       timer = window.setTimeout(() => void poll(), data === undefined ? POLL_MS : everyMs);
     }

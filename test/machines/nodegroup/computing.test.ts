@@ -6,6 +6,7 @@ import { copiedSections } from "../../../machines/nodegroup/entry.ts";
 import { updateEpoch } from "../../../machines/nodegroup/epoch.ts";
 import { nodeVersion } from "../../../machines/nodegroup/globals/version.ts";
 import { providers } from "../../../machines/nodegroup/inputs.ts";
+import { picture } from "../../../machines/nodegroup/picture.ts";
 import { outputs, render } from "../../../machines/nodegroup/publisher/output.ts";
 import { canonicalQuantity } from "../../../machines/nodegroup/quantity.ts";
 import { corpusFile, hasCorpus, readCase } from "../../support/corpus.ts";
@@ -125,4 +126,22 @@ test.for([
   expect(outputs.select(object("ConfigMap", { "values.yaml": text }))).toEqual({
     problem: expect.stringMatching(problem),
   });
+});
+
+test("the picture of an entry has a row for each value, and no JSON", () => {
+  const stored = {
+    name: "workers",
+    cloudInstances: { minPerZone: 0, zones: ["a", "b"] },
+    nodeTemplate: { labels: null, taints: [{ key: "dedicated" }] },
+    static: {},
+  };
+  const [{ rows }] = picture({ answer: { stored, published: true } });
+  expect(rows.map((row) => row.map(({ label }) => label))).toEqual([
+    ["name", "workers"],
+    ["cloudInstances.minPerZone", "0"],
+    ["cloudInstances.zones", "a, b"],
+    ["nodeTemplate.labels", "(empty)"],
+    ["nodeTemplate.taints[0].key", "dedicated"],
+    ["static", "(empty)"],
+  ]);
 });

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { nextBatch, writeOf } from "../../../machines/subscription/channel/batch.ts";
+import { channel } from "../../../machines/subscription/channel/index.ts";
 import { clusterDomain } from "../../../machines/subscription/knative.ts";
 import { specOf } from "../../../machines/subscription/spec.ts";
 import { formatUri, parseUri, resolveUri } from "../../../machines/subscription/uri.ts";
@@ -73,4 +74,12 @@ test("after a refusal removals go first, then new changes, then each refused put
   ];
   const next = (from) => nextBatch(changes.slice(from), (time) => time < 10).map(({ uid }) => uid);
   expect([next(0), next(2), next(3), next(5)]).toEqual([["r1", "r2"], ["new"], ["p2"], []]);
+});
+
+test("a channel's picture links each entry by uid, since its Subscription may be in another namespace", () => {
+  const [{ rows }] = channel.picture({ entries: [{ uid: "1", name: "billing" }, {}], ours: {} });
+  expect(rows.map(([first]) => first)).toEqual([
+    { label: "billing", object: { uid: "1" } },
+    { label: "(no uid)" },
+  ]);
 });

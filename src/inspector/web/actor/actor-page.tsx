@@ -1,5 +1,5 @@
 import { useEffect, useState, type ReactNode } from "react";
-import type { ActorId } from "../../answers.ts";
+import { MOST_STEPS, type ActorId } from "../../answers.ts";
 import { pathOf } from "../../wording.ts";
 import { usePoll } from "../api.ts";
 import { Statechart } from "../chart/statechart.tsx";
@@ -14,7 +14,6 @@ import { Verdict } from "./verdict.tsx";
 import "./actor.css";
 
 const FIRST_STEPS = 50;
-const ALL_STEPS = 2000;
 
 /** With `step`, the chart shows that step of history in place of the present. */
 export function ActorPage({ id, step }: { id: ActorId; step?: string }): ReactNode {
@@ -26,7 +25,7 @@ export function ActorPage({ id, step }: { id: ActorId; step?: string }): ReactNo
   const chosen = history?.steps.find((candidate) => String(candidate.id) === step);
   const notLoaded = step !== undefined && !chosen && history?.more;
   useEffect(() => {
-    if (notLoaded) setLimit(ALL_STEPS);
+    if (notLoaded) setLimit(MOST_STEPS);
   }, [notLoaded]);
   useEffect(() => {
     window.scrollTo(0, 0);
@@ -65,8 +64,11 @@ export function ActorPage({ id, step }: { id: ActorId; step?: string }): ReactNo
             )}
           </Panel>
           {actor.live && <Dependencies {...actor.live} />}
+          {!actor.live && !actor.retired && (
+            <p className="muted">A state file has no pictures, reads or readers.</p>
+          )}
         </div>
-        <Timeline id={id} history={history} chosen={chosen} showAll={() => setLimit(ALL_STEPS)} />
+        <Timeline id={id} history={history} chosen={chosen} showAll={() => setLimit(MOST_STEPS)} />
       </div>
     </>
   );

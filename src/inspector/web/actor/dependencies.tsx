@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import type { ActorDetail, ActorSummary, Link } from "../../answers.ts";
-import { isNamedForKind } from "../../wording.ts";
+import { kindPhrase, pathOf } from "../../wording.ts";
 import { Empty, Panel } from "../parts/panel.tsx";
-import { ActorLink, StateBadge } from "../parts/state.tsx";
+import { StateBadge } from "../parts/state.tsx";
+import { actorHref } from "../route.ts";
 
 export function Dependencies({ reads, readers }: NonNullable<ActorDetail["live"]>): ReactNode {
   return (
@@ -34,9 +35,9 @@ function ActorLine({ actor }: { actor: ActorSummary }): ReactNode {
   return (
     <li className="line">
       <span>
-        <ActorLink actor={actor} />
+        <a href={actorHref(actor)}>{pathOf(actor)}</a>
         {/* The state is the machine's, which may say nothing of the object's own health. */}
-        {!isNamedForKind(actor) && <span className="muted note">{actor.machine}</span>}
+        <span className="muted note">{kindPhrase(actor)}</span>
       </span>
       <span className="push">
         <StateBadge state={actor.state} paused={actor.paused} />

@@ -1,7 +1,7 @@
 import { createContext, use, type ReactNode } from "react";
 import type { Item, Picture, TreeItem } from "../../../engine/define/picture.ts";
-import { keyText } from "../../../kube/objects.ts";
 import type { ActorDetail } from "../../answers.ts";
+import { picturedName } from "../../wording.ts";
 import { Empty, Panel } from "../parts/panel.tsx";
 import { actorHref } from "../route.ts";
 
@@ -102,7 +102,7 @@ function Table({ columns, rows }: Extract<Picture, { type: "table" }>): ReactNod
 }
 
 function Entry({ label, note, tone, object }: Item): ReactNode {
-  const actor = use(Actors)[object ? keyText(object) : ""];
+  const actor = use(Actors)[object ? picturedName(object) : ""];
   return (
     <span className="entry">
       {tone && <i className={`dot ${tone}`} role="img" aria-label={tone} />}

@@ -67,7 +67,7 @@ function StepItem({ step, before, chosen, choose }: StepProps): ReactNode {
     <li ref={item} className={`step arrives ${phaseOf(to)}`} aria-current={chosen}>
       <button onClick={choose} title={`From ${from}. Show this step on the chart.`}>
         <span className="row">
-          <strong className={from === to ? "muted" : ""}>{from === to ? `still ${to}` : to}</strong>
+          {from === to ? <span className="muted">still {to}</span> : <strong>{to}</strong>}
           <span className="muted push">
             <Clock at={at} />
           </span>
@@ -104,11 +104,12 @@ function Effect({ effect }: { effect: EffectRecord }): ReactNode {
   );
 }
 
-/** A reply that is expected, such as a 404 to a read, has no message and is no failure. */
+/** Without a message, a 404 or a 409 only led to another look, and is no failure. */
 function toneOf({ status, message }: EffectRecord): string {
   if (status === undefined) return "deleted";
   if (status === 0 || message !== undefined) return "bad";
-  return status < 300 ? "good" : "deleted";
+  if (status === 404 || status === 409) return "deleted";
+  return status < 300 ? "good" : "bad";
 }
 
 function indented(body: string): string {

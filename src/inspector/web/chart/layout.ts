@@ -1,11 +1,13 @@
 // The first phase stands on the left, and the others in a column on the right. An arrow that does not end on its
 // own rung travels along a vertical lane: between the columns, or to the right of both.
 import type { Outline, Transition } from "../../answers.ts";
+import { isWithin } from "../../wording.ts";
 import { HEADER, layOutPhase, middle, type PhaseBox, type Rung } from "./phase-layout.ts";
 
 const GUTTER = 20;
 const LANE = 9;
 const PHASE_GAP = 16;
+const CLEARANCE = 8;
 
 export interface Arrow {
   transition: Transition;
@@ -60,8 +62,20 @@ function stack(column: PhaseBox[], left: PhaseBox): void {
   let free = 0;
   for (const { phase, y } of wishes.sort((a, b) => a.rank - b.rank)) {
     phase.y = Math.max(free, y);
+    while (isMisleading(phase, left)) phase.y++;
     free = phase.y + phase.height + PHASE_GAP;
   }
+}
+
+/** An arrow into this phase is level with a rung that leads elsewhere, and the two would read as one line. */
+function isMisleading(phase: PhaseBox, left: PhaseBox): boolean {
+  const leaving = left.rungs.filter(({ direct }) => !direct);
+  return targetsOf(leaving)
+    .filter((to) => holds(phase, to))
+    .some((to) => {
+      const level = phase.y + entrance(phase, to).y;
+      return leaving.some(({ transition, y }) => transition.to !== to && Math.abs(y - level) < CLEARANCE);
+    });
 }
 
 function route(rung: Rung, source: PhaseBox, phases: PhaseBox[], lane: number): Arrow {
@@ -89,7 +103,7 @@ function entrance(phase: PhaseBox, name: string): { left: number; right: number;
 }
 
 function holds(phase: PhaseBox, name: string): boolean {
-  return `${name}.`.startsWith(`${phase.name}.`);
+  return isWithin(name, phase.name);
 }
 
 function targetsOf(rungs: Rung[]): string[] {

@@ -1,6 +1,7 @@
 // A chart is mostly lists of guards that are tried in order. So each list is drawn as a ladder, read from the top,
 // with a rung for each guard and the state that it leads to at the rung's end.
 import type { Outline, Transition } from "../../answers.ts";
+import { stateLines } from "../../wording.ts";
 
 type State = Outline["states"][number];
 
@@ -63,7 +64,7 @@ export function layOutPhase(phase: State, outline: Outline): PhaseBox {
 
   const labels = [...guards.map(({ label }) => label), ...loose.map((state) => eventsInto(state, outline))];
   const column = PADDING + (widest(labels) > 0 ? 2 * INDENT + widest(labels) + ARROW : INDENT);
-  const width = widest([...unplaced.values()].flatMap(linesOf)) + 2 * PADDING;
+  const width = widest([...unplaced.values()].flatMap(stateLines)) + 2 * PADDING;
   const [states, rungs]: [StateBox[], Rung[]] = [[], []];
   let y = HEADER;
   function place(state: State, x: number, boxWidth: number): StateBox {
@@ -82,7 +83,7 @@ export function layOutPhase(phase: State, outline: Outline): PhaseBox {
       place(
         ladder,
         PADDING + (phase.initial === ladder.name ? INDENT : 0),
-        widest(linesOf(ladder)) + 2 * PADDING,
+        widest(stateLines(ladder)) + 2 * PADDING,
       );
     const top = y - GAP;
     for (const transition of from(ladder)) {
@@ -99,16 +100,12 @@ export function layOutPhase(phase: State, outline: Outline): PhaseBox {
     }
   }
   const entered = eventsInto(phase, outline);
-  const title = [phase.name, entered, ...linesOf(phase).slice(1)].join("   ");
+  const title = [phase.name, entered, ...stateLines(phase).slice(1)].join("   ");
   const size = {
     width: Math.max(column + width, widest([title]) + 2 * PADDING) + PADDING,
     height: y === HEADER ? y : y + PADDING - GAP,
   };
   return { ...phase, ...size, x: 0, y: 0, initial: false, deciding: false, entered, states, rungs };
-}
-
-export function linesOf({ name, invokes }: Pick<State, "name" | "invokes">): string[] {
-  return [name.replace(/.*\./, ""), ...invokes.map((effect) => `do ${effect}`)];
 }
 
 export function middle({ y, height }: Pick<Box, "y" | "height">): number {

@@ -1,8 +1,8 @@
 import { useMemo, type ReactNode } from "react";
 import type { Outline } from "../../answers.ts";
-import { phaseOf } from "../../wording.ts";
+import { phaseOf, stateLines } from "../../wording.ts";
 import { layOut, type Arrow } from "./layout.ts";
-import { CHARACTER, HEADER, linesOf, middle, type PhaseBox, type StateBox } from "./phase-layout.ts";
+import { CHARACTER, HEADER, middle, type PhaseBox, type StateBox } from "./phase-layout.ts";
 import { trailTo } from "./trail.ts";
 import "./chart.css";
 
@@ -59,7 +59,7 @@ function Phase({ phase, move }: { phase: PhaseBox; move: Move }): ReactNode {
           {name}
         </text>
         <text className="small" x={width - 14} y={HEADER / 2} textAnchor="end">
-          {[entered, ...linesOf(phase).slice(1)].filter(Boolean).join(" · ")}
+          {[entered, ...stateLines(phase).slice(1)].filter(Boolean).join(" · ")}
         </text>
       </g>
       {states.map((state) => (
@@ -71,7 +71,7 @@ function Phase({ phase, move }: { phase: PhaseBox; move: Move }): ReactNode {
 
 function State({ state, move }: { state: StateBox; move: Move }): ReactNode {
   const { name, x, y, width, height, deciding, initial, entered } = state;
-  const [title, ...effects] = linesOf(state);
+  const [title, ...effects] = stateLines(state);
   return (
     <g className={`state ${deciding ? "deciding" : ""} ${roleOf(name, move)}`} data-state={name}>
       <rect x={x} y={y} width={width} height={height} rx={deciding ? 12 : 6} />

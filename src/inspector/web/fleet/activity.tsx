@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Fleet } from "../../answers.ts";
-import { pathOf, phaseOf } from "../../wording.ts";
+import { kindPhrase, pathOf, phaseOf } from "../../wording.ts";
 import { Empty, Panel } from "../parts/panel.tsx";
 import { Clock } from "../parts/time.tsx";
 import { actorHref } from "../route.ts";
@@ -12,14 +12,16 @@ export function Activity({ recent }: Pick<Fleet, "recent">): ReactNode {
       {recent.map(({ actor, step }) => (
         <a key={step.id} className="line arrives" href={actorHref(actor, step.id)}>
           <i className={`dot ${phaseOf(step.to)}`} />
-          <span className="clip">
-            {pathOf(actor)}
-            <span className="muted note clip">
-              {actor.machine} · {step.to}
+          <span className="move">
+            <span className="row">
+              <span className="clip">{pathOf(actor)}</span>
+              <span className="muted push">
+                <Clock at={step.at} />
+              </span>
             </span>
-          </span>
-          <span className="muted push">
-            <Clock at={step.at} />
+            <span className="muted note">
+              {kindPhrase(actor)} · {step.to}
+            </span>
           </span>
         </a>
       ))}

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import type { ActorSummary, Fleet } from "../../answers.ts";
-import { isNamedForKind, pathOf } from "../../wording.ts";
+import { kindPhrase, pathOf } from "../../wording.ts";
 import { usePoll } from "../api.ts";
 import { useKeys } from "../keys.ts";
 import { Empty, Panel } from "../parts/panel.tsx";
@@ -68,10 +68,7 @@ function Table({ actors }: { actors: ActorSummary[] }): ReactNode {
           <tr key={actorHref(actor)}>
             <td>
               <a href={actorHref(actor)}>{pathOf(actor)}</a>
-              <span className="muted note">
-                {actor.kind}
-                {!isNamedForKind(actor) && ` · ${actor.machine}`}
-              </span>
+              <span className="muted note">{kindPhrase(actor)} </span>
             </td>
             <td>
               <StateBadge state={actor.state} paused={actor.paused} />

@@ -1,16 +1,15 @@
 import type { ReactNode } from "react";
 import { keyText } from "../../../kube/objects.ts";
 import type { Cause } from "../../answers.ts";
-import { causePhrase, pathOf, phaseOf } from "../../wording.ts";
+import { actorPhrase, causePhrase, otherCausesPhrase, phaseOf } from "../../wording.ts";
 import { Panel } from "../parts/panel.tsx";
 import { Age } from "../parts/time.tsx";
 import { actorHref, fleetHref } from "../route.ts";
 
 export function Causes({ causes, stuck }: { causes: Cause[]; stuck: number }): ReactNode {
-  const others = causes.reduce((rest, { count }) => rest - count, stuck);
-  const more = <a href={fleetHref({ show: "stuck" })}>and {others.toLocaleString()} with other causes</a>;
+  const others = otherCausesPhrase({ causes, stuck });
   return (
-    <Panel title="Waiting, by cause" aside={others > 0 && more}>
+    <Panel title="Waiting, by cause" aside={others && <a href={fleetHref({ show: "stuck" })}>{others}</a>}>
       <div className="causes">
         {causes.map((cause) => (
           <CauseRow key={groupHref(cause)} cause={cause} />
@@ -28,7 +27,7 @@ function CauseRow({ cause }: { cause: Cause }): ReactNode {
       <span className="clip">
         <strong>{causePhrase(cause)}</strong>
         <span className="muted note clip">
-          {oldest.machine} {pathOf(oldest)}: {oldest.reason}
+          {actorPhrase(oldest)}: {oldest.reason}
         </span>
       </span>
       <span className="muted push">

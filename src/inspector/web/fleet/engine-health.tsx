@@ -21,11 +21,11 @@ export function EngineHealth({ workflows, watches, unserved, queues }: Health): 
         ))}
       </Gauge>
       <Gauge title="Watches" value={`${up} of ${watches.length} up`} good={up === watches.length}>
-        {watches.map(({ label, health }, i) => (
-          <Entry key={i} name={label} value={health} tone={WATCH_TONES[health]} />
-        ))}
         {unserved.map((kind) => (
           <Entry key={kind} name={kind} value="not served" tone="deleted" />
+        ))}
+        {watches.map(({ label, health }, i) => (
+          <Entry key={i} name={label} value={health} tone={WATCH_TONES[health]} />
         ))}
       </Gauge>
       <Gauge title="Queues" value={queued === 0 ? "empty" : `${queued} queued`} good={queued === 0}>
@@ -52,9 +52,9 @@ function Gauge(props: { title: string; value: string; good: boolean; children: R
 
 function Entry({ name, value, tone }: Record<"name" | "value" | "tone", string>): ReactNode {
   return (
-    <div className="row count" title={name}>
+    <div className="row count">
       <i className={`dot ${tone}`} />
-      <span className="clip">{name}</span>
+      <span>{name}</span>
       <span className="muted push">{value}</span>
     </div>
   );
