@@ -24,10 +24,10 @@ export function walk(cluster: Reads, scope: Scope, settings: Settings): Graph {
   const nodeOf = (scope: Scope): Node => {
     const id = `${scope.namespace}/${scope.name}`;
     const node = nodes.get(id) ?? {
-      ...membershipOf(cluster, scope, settings),
       scope,
       parents: [],
       grades: new Set(),
+      ...membershipOf(cluster, scope, settings),
     };
     nodes.set(id, node);
     return node;

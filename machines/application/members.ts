@@ -36,14 +36,14 @@ export function selectMember(object: KubeObject): Member {
   const key = { group: groupVersion(apiVersion).group, kind, namespace, name };
   const annotated = annotatedOf(object);
   const member = { key, uid, deleting: metadata.deletionTimestamp !== undefined, labels, owners, annotated };
-  if (kindName(key) === kindName(APPLICATION)) return { ...member, basis: { scope: scopeOf(object) } };
+  if (kindName(key) === kindName(APPLICATION)) return { basis: { scope: scopeOf(object) }, ...member };
   const generation = annotated.generation?.first ?? metadata.generation;
   // Whether a status is really expected takes a read, so `judge` settles that.
   const verdict = health(
     { ...object, metadata: { ...metadata, generation } },
     { now: 0, statusExpected: "always" },
   );
-  return { ...member, basis: { health: verdict, creationTimestamp } };
+  return { basis: { health: verdict, creationTimestamp }, ...member };
 }
 
 const ownerKey = (uid: string): string => `owner ${uid}`;

@@ -58,7 +58,7 @@ export function manifestOf(
     ...document,
     apiVersion,
     kind,
-    metadata: { ...metadata, name, namespace, ownerReferences: undefined },
+    metadata: Object.assign({}, metadata, { name, namespace, ownerReferences: undefined }),
   };
 }
 

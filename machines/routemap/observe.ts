@@ -84,7 +84,15 @@ export function observe(
   const protectingSince = exposed && (memory.protectingSince ?? cluster.now);
   const awaited = protectingSince && !cluster.passed(protectingSince + PATIENCE_MS) ? exposed.key : undefined;
   return {
-    observation: { ...unrouted, versions, ignoredWeights: ignoredWeights(spec, members), awaited, plan },
+    observation: {
+      self,
+      reported,
+      invalid,
+      versions,
+      ignoredWeights: ignoredWeights(spec, members),
+      awaited,
+      plan,
+    },
     memory: { lastValid: spec, routed, graces, outputs: plan.records, protectingSince, split },
   };
 }

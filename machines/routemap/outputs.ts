@@ -3,14 +3,7 @@ import type { Cluster, Effect, Manifest, Notice, Outcome, Ref } from "watchkeepe
 import { z } from "zod";
 import type { Config } from "./config.ts";
 import { isPrivileged, manifestOf, mayCreate, OutputFault } from "./manifest.ts";
-import {
-  outputs,
-  receiptOf,
-  recordId,
-  recordSchema,
-  recordsIn,
-  selectExisting,
-} from "./records.ts";
+import { outputs, receiptOf, recordId, recordSchema, recordsIn, selectExisting } from "./records.ts";
 import type { Existing, OutputRecord } from "./records.ts";
 import type { Rendered } from "./rendering.ts";
 import { CONFIG_MAP, routemaps, WATCH_LABEL, type Routemap } from "./spec.ts";
@@ -95,7 +88,7 @@ class Planner {
     });
     if (!outcome.changed || !outcome.effect.target) return;
     this.#plan.notices.push({
-      about: { ...outcome.effect.target, uid: existing.uid },
+      about: { uid: existing.uid, ...outcome.effect.target },
       type: "Normal",
       reason: "Applied template",
       message: `Applied template ${record.template} of the routemap ${this.routemap.self.name}.`,
@@ -169,7 +162,7 @@ class Planner {
     if (!existing || existing.owners.includes(name))
       return {
         ...manifest,
-        metadata: { ...manifest.metadata, ownerReferences: [{ ...CONFIG_MAP, name, uid }] },
+        metadata: { ...manifest.metadata, ownerReferences: [{ name, uid, ...CONFIG_MAP }] },
       };
     const rival = existing.owners.find((owner) => this.cluster.get(routemaps, { namespace, name: owner }));
     if (rival) throw conflict(`which the routemap ${rival} owns; give it another name`);
@@ -183,7 +176,7 @@ class Planner {
     const receipt = existing && receiptOf(print, existing);
     const { at = cluster.now, receipt: last, streak } = this.#records.get(recordId(record)) ?? {};
     const current = receipt !== undefined && (receipt === last || this.#annotated.has(receipt));
-    this.#records.set(recordId(record), { ...record, receipt: current ? receipt : last, at, streak });
+    this.#records.set(recordId(record), { receipt: current ? receipt : last, at, streak, ...record });
     if (current && !this.#resyncIsDue(at)) return;
     this.#plan.routed &&= current;
     if (!current && streak && streak >= LONGEST_STREAK && !cluster.passed(at + REST_MS))
@@ -194,7 +187,7 @@ class Planner {
 
     // The time tells one resync from the next, which would otherwise look like a fight over the object.
     const note = { record, print, resync: current ? at : undefined };
-    const failure = this.#write({ ...apply(manifest, { manager: MANAGER }), note });
+    const failure = this.#write({ note, ...apply(manifest, { manager: MANAGER }) });
     if (!failure) return;
     const message = `template ${record.template} cannot be applied: ${failure.message}`;
     this.#plan.faults.push({ state: "applyFailed", message });

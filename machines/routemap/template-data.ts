@@ -37,7 +37,7 @@ export function templateData(
     RoutingTemplates: new GoMap(templates, routingTemplateData({ gvrShort: "", template: "" })),
   };
   const Weights = versions.map(({ weight }) => unsigned(weight));
-  return new Struct("routemap", fields, { ...meta, ...getters, GetVersions: Versions, Weights });
+  return new Struct("routemap", fields, { GetVersions: Versions, Weights, ...meta, ...getters });
 }
 
 function unsigned(weight: number): Unsigned {

@@ -67,7 +67,7 @@ export function observe(
     return keepEntry({ self, status, identity, identityFailure: failure?.message });
   }
 
-  const resolution = resolve(cluster, subscription, { ...settings, crossNamespace });
+  const resolution = resolve(cluster, subscription, { crossNamespace, ...settings });
   if (resolution.failed) return keepEntry({ self, status, identity, resolution });
 
   const key = resolution.channel;
@@ -78,8 +78,8 @@ export function observe(
   );
   const holding = leave(cluster, others);
   const entry = {
-    ...resolution.entry,
     auth: oidc ? { serviceAccountName: accountName(self.name) } : undefined,
+    ...resolution.entry,
   };
   const answer = cluster.ask(channelMailbox, key, holding.length > 0 ? "keep" : entry);
   return {

@@ -75,8 +75,16 @@ export function specOf(spec: unknown): Spec {
 
 export function referenceOf(raw: Fields | undefined): Reference | undefined {
   const text = (key: string): string | undefined => stringAt(raw, key) || undefined;
-  const kind = { apiVersion: text("apiVersion"), group: text("group"), kind: text("kind") };
-  return raw && { ...kind, namespace: text("namespace"), name: text("name"), address: text("address") };
+  return (
+    raw && {
+      apiVersion: text("apiVersion"),
+      group: text("group"),
+      kind: text("kind"),
+      namespace: text("namespace"),
+      name: text("name"),
+      address: text("address"),
+    }
+  );
 }
 
 export function retriesOf(delivery: unknown): Retries {

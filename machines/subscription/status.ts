@@ -44,7 +44,7 @@ export function status({ state, reason, seen, at }: Settled<Observation, State>)
   const { self, status: observed, identity, resolution } = seen;
   const stopped = STOPS[state];
   if (!stopped && state !== "ready") return undefined;
-  const failed = stopped ? [{ ...stopped, message: reason }] : [];
+  const failed = stopped ? [{ message: reason, ...stopped }] : [];
   if (self.deleting)
     return patchStatus(self, observed, {
       ...observed,
@@ -60,7 +60,7 @@ export function status({ state, reason, seen, at }: Settled<Observation, State>)
   return patchStatus(self, observed, {
     observedGeneration: self.generation,
     conditions: conditions(observed.conditions, [...passed, ...failed], at),
-    physicalSubscription: { ...observed.physicalSubscription, ...resolution?.physical },
+    physicalSubscription: Object.assign({}, observed.physicalSubscription, resolution?.physical),
     auth: identity?.state === "off" ? undefined : account,
   });
 }

@@ -1,4 +1,4 @@
-import { setFlagsFromString } from "node:v8";
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
 
 // Each of these flags exists on Node 20, 22 and 24.
 const FRUGAL = [
@@ -7,11 +7,16 @@ const FRUGAL = [
   "--heap-growing-percent=25",
   // Collecting so small a young generation takes less time than waking threads to help.
   "--no-parallel-scavenge",
-  // The optimizing compiler spends about 3 s on our code, which pays only in a process that works much longer.
+  // Optimizing our code takes seconds, which pays only in a process that works much longer. Inlining never does.
   "--no-opt",
+  "--no-turbo-inlining",
 ];
+const ROOMY = ["--semi-space-growth-factor=4", "--heap-growing-percent=60"];
+
 const BUSY_CPU_MICROSECONDS = 10e6;
-const LARGE_HEAP_BYTES = 80 * 2 ** 20;
+const LARGE_HEAP_BYTES = 60 * 2 ** 20;
+/** Under a container's limit that is lower, the heap stays frugal however large it gets. */
+const ROOMY_LIMIT_BYTES = 512 * 2 ** 20;
 
 /**
  * Starts V8 frugal, and trades memory for speed once the daemon turns out to be busy or large. It is for our own
@@ -19,16 +24,16 @@ const LARGE_HEAP_BYTES = 80 * 2 ** 20;
  * already grow the young generation.
  */
 export function tuneRuntime(): void {
-  for (const flag of FRUGAL) setFlagsFromString(flag);
-  const isLarge = (): boolean => process.memoryUsage().heapUsed > LARGE_HEAP_BYTES;
-  setOnce("--opt", () => isLarge() || process.cpuUsage().user > BUSY_CPU_MICROSECONDS);
-  setOnce("--semi-space-growth-factor=2", isLarge);
+  FRUGAL.forEach(setFlagsFromString);
+  const isLarge = (): boolean => getHeapStatistics().used_heap_size > LARGE_HEAP_BYTES;
+  setOnce(["--opt"], () => isLarge() || process.cpuUsage().user > BUSY_CPU_MICROSECONDS);
+  if ((process.constrainedMemory() || Infinity) >= ROOMY_LIMIT_BYTES) setOnce(ROOMY, isLarge);
 }
 
-function setOnce(flag: string, isDue: () => boolean): void {
+function setOnce(flags: string[], isDue: () => boolean): void {
   const timer = setInterval(() => {
     if (!isDue()) return;
-    setFlagsFromString(flag);
+    flags.forEach(setFlagsFromString);
     clearInterval(timer);
-  }, 1000).unref();
+  }, 500).unref();
 }

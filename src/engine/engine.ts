@@ -129,11 +129,11 @@ export class Engine {
   #stepped(actor: Actor, step: Step): void {
     for (const listener of this.listeners) listener(actor, step);
     if (step.from === step.to) return;
-    const fields = { machine: actor.population.controller.name, object: describe(actor.object) };
-    const seconds = "manages" in actor.population.controller ? secondsToReady(actor, step) : undefined;
-    if (seconds !== undefined) this.services.log.info("ready", { ...fields, secondsSinceCreation: seconds });
-    else
-      this.services.log.debug("transition", { ...fields, from: step.from, to: step.to, reason: step.reason });
+    const [{ log }, { controller }, { from, to, reason }] = [this.services, actor.population, step];
+    const [machine, object] = [controller.name, describe(actor.object)];
+    const seconds = "manages" in controller ? secondsToReady(actor, step) : undefined;
+    if (seconds === undefined) log.debug("transition", { machine, object, from, to, reason });
+    else log.info("ready", { machine, object, secondsSinceCreation: seconds });
   }
 }
 

@@ -8,8 +8,6 @@ import type { Subject } from "./subject.ts";
 
 const MOST_CAUSES = 20;
 const RECENT_TRANSITIONS = 10;
-/** How many of the latest transitions are searched for those of one namespace. */
-const SEARCHED_TRANSITIONS = 2000;
 
 export function fleetOf(subject: Subject, namespace?: string): Fleet {
   const { source, engine } = subject;
@@ -24,9 +22,7 @@ export function fleetOf(subject: Subject, namespace?: string): Fleet {
     retired: reader.countRetired(namespace),
     causes: causesOf(stuck),
     recent: reader
-      .recent(namespace === undefined ? RECENT_TRANSITIONS : SEARCHED_TRANSITIONS)
-      .filter(({ record }) => inScope(record))
-      .slice(0, RECENT_TRANSITIONS)
+      .recent(RECENT_TRANSITIONS, namespace)
       .map(({ record, step }) => ({ actor: summaryOf(record), step: historyStep(step) })),
     health: engine && healthOf(engine),
   };

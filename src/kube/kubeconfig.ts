@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { newClusters, newContexts, newUsers } from "@kubernetes/client-node/dist/config_types.js";
 import type { Cluster, User } from "@kubernetes/client-node";
-import { dig, listAt, messageOf, stringAt } from "../json/narrow.ts";
+import { dig, fieldsAt, listAt, messageOf, stringAt } from "../json/narrow.ts";
 import { UserError } from "../log/user-error.ts";
 import { readYaml } from "./yaml.ts";
 
@@ -12,7 +12,7 @@ const POD_CREDENTIALS = "/var/run/secrets/kubernetes.io/serviceaccount";
 /** How to reach one cluster as one user. Every path in it is absolute. */
 export interface Connection {
   cluster: Cluster;
-  user: User & { tokenFile?: string; impersonateGroups?: string[]; folder?: string };
+  user: User & { tokenFile?: string; impersonation?: Record<string, string[]>; folder?: string };
   namespace: string;
 }
 
@@ -64,7 +64,7 @@ function userFrom(files: ConfigFile[], name: string): Connection["user"] {
     certFile: locate(parsed.certFile),
     keyFile: locate(parsed.keyFile),
     tokenFile: locate(stringAt(raw, "user", "tokenFile")),
-    impersonateGroups: listAt(raw, "user", "as-groups").map(String),
+    impersonation: impersonationOf(dig(raw, "user")),
   };
 }
 
@@ -107,4 +107,20 @@ function inCluster(env: NodeJS.ProcessEnv): Connection {
     user: { name: "in-cluster", tokenFile: `${POD_CREDENTIALS}/token` },
     namespace: readFileSync(`${POD_CREDENTIALS}/namespace`, "utf8").trim(),
   };
+}
+
+/** The headers for `as`, `as-uid`, `as-groups` and `as-user-extra`. */
+function impersonationOf(user: unknown): Record<string, string[]> {
+  const extra = Object.entries(fieldsAt(user, "as-user-extra") ?? {});
+  const headers: [string, unknown][] = [
+    ["user", dig(user, "as")],
+    ["uid", dig(user, "as-uid")],
+    ["group", dig(user, "as-groups")],
+    ...extra.map(([key, values]): [string, unknown] => [`extra-${encodeURIComponent(key)}`, values]),
+  ];
+  return Object.fromEntries(
+    headers.flatMap(([name, values]) =>
+      values ? [[`impersonate-${name}`, [values].flat().map(String)]] : [],
+    ),
+  );
 }

@@ -98,11 +98,13 @@ export class HttpsTransport implements Transport {
   #exchange(request: HttpRequest, credential: Credential, agent: http.Agent): Promise<HttpReply> {
     const { user } = this.connection;
     const { protocol, hostname, port, pathname } = this.#url;
-    const headers: http.OutgoingHttpHeaders = { ...request.headers, "user-agent": "watchkeeper" };
+    const headers: http.OutgoingHttpHeaders = {
+      "user-agent": "watchkeeper",
+      ...user.impersonation,
+      ...request.headers,
+    };
     if (credential.authorization) headers.authorization = credential.authorization;
     if (request.body !== undefined) headers["content-length"] = Buffer.byteLength(request.body);
-    if (user.impersonateUser) headers["impersonate-user"] = user.impersonateUser;
-    if (user.impersonateGroups?.length) headers["impersonate-group"] = user.impersonateGroups;
     const { method, signal } = request;
     const path = pathname.replace(/\/$/, "") + request.path;
     const options = {

@@ -23,7 +23,7 @@ export function createLog(level: LogLevel, stream: NodeJS.WritableStream & { isT
   // winston formats an entry before it drops it.
   const at = (name: LogLevel): Log[LogLevel] =>
     logger.isLevelEnabled(name)
-      ? (message, fields) => void logger.log({ ...fields, level: name, message })
+      ? (message, fields) => void logger.log(Object.assign({}, fields, { level: name, message }))
       : () => {};
   return { error: at("error"), warn: at("warn"), info: at("info"), debug: at("debug") };
 }

@@ -80,9 +80,9 @@ export class StateReader {
     return this.#sql.steps.all(machine, key, limit).map(numbered);
   }
 
-  /** The last steps of all actors that changed a state, newest first. */
-  recent(limit: number): { record: ActorRecord; step: NumberedStep }[] {
-    const steps = this.#sql.recent.all(limit).flatMap((row) => {
+  /** The last steps of all actors, or of a namespace's, that changed a state, newest first. */
+  recent(limit: number, namespace?: string): { record: ActorRecord; step: NumberedStep }[] {
+    const steps = this.#sql.recent.all({ limit, namespace: namespace ?? null }).flatMap((row) => {
       const record = this.find(row.machine, row.key);
       return record ? [{ record, step: numbered(row) }] : [];
     });
@@ -104,7 +104,10 @@ interface Statements {
   countRetired: Statement<[{ namespace: string | null }], { count: number }>;
   find: Statement<[string, string], ActorRow>;
   steps: Statement<[string, string, number], NumberedRow>;
-  recent: Statement<[number], Pick<ActorRow, "machine" | "key"> & NumberedRow>;
+  recent: Statement<
+    [{ limit: number; namespace: string | null }],
+    Pick<ActorRow, "machine" | "key"> & NumberedRow
+  >;
 }
 
 function prepare(database: Database): Statements {
@@ -129,6 +132,7 @@ function prepare(database: Database): Statements {
     recent: database.prepare(`
       SELECT machine, key, history.* FROM history CROSS JOIN actors ON actors.id = history.actor
       WHERE history.id > (SELECT max(id) FROM history) - ${RECENT_ROWS} AND from_state <> to_state
-      ORDER BY history.id DESC LIMIT ?`),
+        AND namespace = ifnull(@namespace, namespace)
+      ORDER BY history.id DESC LIMIT @limit`),
   };
 }

@@ -104,7 +104,7 @@ export class Store {
       return row && actorRecord(row);
     } catch (error) {
       // The file was damaged after it was opened. An actor can start without its record.
-      this.#fail(error);
+      this.#options.log.error("cannot read the state file", { machine, key, error: problemOf(error) });
       return undefined;
     }
   }
@@ -145,7 +145,8 @@ export class Store {
       if (this.#failure) this.#options.log.info("the state file is written again");
       this.#failure = undefined;
     } catch (error) {
-      this.#fail(error);
+      if (!this.#failure) this.#options.log.error("cannot write the state file", { error: problemOf(error) });
+      this.#failure = problemOf(error);
       this.#shed();
       this.#cancelCommit = this.#options.clock.after(RETRY_MS, () => this.commit());
     }
@@ -168,11 +169,6 @@ export class Store {
       log.error("state is kept in memory until the next start", { path, error: this.#unopened });
       return openStateFile(IN_MEMORY);
     }
-  }
-
-  #fail(error: unknown): void {
-    if (!this.#failure) this.#options.log.error("cannot write the state file", { error: problemOf(error) });
-    this.#failure = problemOf(error);
   }
 
   /** An actor whose end is never stored is only finalized once more, after the next start. */

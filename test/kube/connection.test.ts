@@ -138,11 +138,19 @@ test("a user without a password sends an empty one", async () => {
 
 test("impersonation and a server's path prefix are honoured", async () => {
   const cluster = { server: `http://127.0.0.1:${server.address().port}/k8s/prod/` };
-  const reply = await echo(write("as", config({ as: "ann", "as-groups": ["a", "b"] }, cluster)))();
+  const user = {
+    as: "ann",
+    "as-uid": "7",
+    "as-groups": ["a", "b"],
+    "as-user-extra": { "x.io/scope": ["view"] },
+  };
+  const reply = await echo(write("as", config(user, cluster)))();
   expect(reply).toMatchObject({
     url: "/k8s/prod/api",
     "impersonate-user": "ann",
+    "impersonate-uid": "7",
     "impersonate-group": "a, b",
+    "impersonate-extra-x.io%2fscope": "view",
   });
 });
 

@@ -24,7 +24,7 @@ export const chart = statechart<Observation>()
     },
     effects: {
       addFinalizer: ({ target, finalizers = [] }) =>
-        target && addFinalizer({ ...target, finalizers }, FINALIZER),
+        target && addFinalizer({ finalizers, ...target }, FINALIZER),
       readResource: ({ target }) => target && read(target),
       removeFinalizer: release,
     },

@@ -81,7 +81,7 @@ export function observe(
   return {
     observation: {
       key,
-      target: target && { ...target, uid: (self ?? unwatched)?.uid },
+      target: target && { uid: (self ?? unwatched)?.uid, ...target },
       unreadable,
       finalizers: (self ?? unwatched)?.finalizers,
       resourceVersion: unwatched?.resourceVersion,
@@ -124,7 +124,7 @@ function learn(memory: Memory, outcome: Outcome): Memory {
   if (released || !object?.metadata.finalizers?.includes(FINALIZER)) return { held: false, checked: true };
   const { uid, finalizers } = metaOf(object);
   return {
-    ...memory,
+    drainingSince: memory.drainingSince,
     held: true,
     checked: true,
     unwatched: { uid, finalizers, resourceVersion: object.metadata.resourceVersion },

@@ -178,9 +178,9 @@ export class Actor implements Reader, Observer {
   }
 
   /** Queues what a verdict wants. That is the controller's data, so it may be malformed, and this may throw. */
-  #pursue(pass: Pass, verdict: Verdict): Verdict & { nextAt: number } {
-    const nextAt = Math.min(pass.deadline, this.outbox.want(verdict.wanted));
-    return { ...verdict, reason: withObstacle(verdict.reason, this.outbox.obstacle), nextAt };
+  #pursue(pass: Pass, { reason, blocker, wanted }: Verdict): Verdict & { nextAt: number } {
+    const nextAt = Math.min(pass.deadline, this.outbox.want(wanted));
+    return { reason: withObstacle(reason, this.outbox.obstacle), blocker, wanted, nextAt };
   }
 
   /** The pass did not complete: a read was unknown, or the controller's code threw. */

@@ -47,7 +47,7 @@ export class Desk {
       let ticket = this.sent.get(address);
       if (!ticket || ticket.paused !== actor.paused || !sameJson(ticket.body, body)) {
         const owner = actor.population.sibling(to.name).actorFor(key);
-        const from = { ...actor.object, uid: actor.uid };
+        const from = { uid: actor.uid, ...actor.object };
         ticket = {
           to,
           from,

@@ -44,7 +44,15 @@ export class Journal {
     const before = this.record;
     const [triggers, effects, at] = [this.#triggers, this.#effects, services.clock.now()];
     const moved = standing.state !== before.state;
-    const record = { ...before, ...standing, uid: this.actor.uid, since: moved ? at : before.since };
+    const { machine, key, object } = before;
+    const record = {
+      machine,
+      key,
+      object,
+      uid: this.actor.uid,
+      since: moved ? at : before.since,
+      ...standing,
+    };
     const stepped =
       moved || record.reason !== before.reason || record.paused !== before.paused || effects.length > 0;
     // What called for a write, with no change of state, belongs to the step that records the write.

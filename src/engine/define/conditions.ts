@@ -1,4 +1,3 @@
-import { sameJson } from "../../json/compare.ts";
 import { listAt, stringAt } from "../../json/narrow.ts";
 
 export interface Condition {
@@ -36,11 +35,15 @@ export function withCondition(
 ): Condition[] {
   const old = conditions.find((condition) => condition.type === type);
   const unmoved = old?.status === status ? old : undefined;
-  const said = { type, status, reason, message, observedGeneration };
-  if (unmoved && sameJson({ ...unmoved, ...said }, unmoved)) return conditions;
+  const same = unmoved && unmoved.reason === reason && unmoved.message === message;
+  if (same && unmoved.observedGeneration === observedGeneration) return conditions;
   const now = timestamp(at);
   const next: Condition & { lastUpdateTime?: string } = {
-    ...said,
+    type,
+    status,
+    reason,
+    message,
+    observedGeneration,
     lastTransitionTime: unmoved?.lastTransitionTime ?? now,
   };
   if (onAnyChange) next[onAnyChange] = now;

@@ -26,11 +26,11 @@ export function managed(kind: KindRef, spec: Schema): Source<Managed> {
   return source({
     kind,
     select(object) {
-      const known = { ...metaOf(object), status: fieldsAt(object, "status") ?? {} };
+      const known = { status: fieldsAt(object, "status") ?? {}, ...metaOf(object) };
       try {
-        return { ...known, spec: spec.parse(object.spec ?? {}), problem: "" };
+        return { spec: spec.parse(object.spec ?? {}), problem: "", ...known };
       } catch (error) {
-        return { ...known, spec: undefined, problem: faultsOf(error, "spec") };
+        return { spec: undefined, problem: faultsOf(error, "spec"), ...known };
       }
     },
   });

@@ -35,7 +35,9 @@ let defined = 0;
 export function source<T>(selector: Selector<T> & { kind: KindRef }): Source<T>;
 export function source<T>(selector: Selector<T>): OpenSource<T>;
 export function source<T>(selector: Selector<T>): OpenSource<T> {
-  return { ...selector, id: ++defined };
+  // Copies are made in every pass, and on Node 20 one that adds a field is ten times as slow as one that replaces it.
+  const replaceable = { kind: undefined, namespace: undefined, name: undefined, metadataOnly: undefined };
+  return Object.assign(replaceable, selector, { id: ++defined });
 }
 
 export function sourcesDefined(): number {

@@ -1,4 +1,4 @@
-import type { Client, Selection } from "../../kube/client.ts";
+import { selectorsOf, type Client, type Selection } from "../../kube/client.ts";
 import { describeKind } from "../../kube/discovery.ts";
 import { Feed } from "../../kube/feed.ts";
 import type { Log } from "../../log/log.ts";
@@ -22,9 +22,17 @@ export class SharedWatch {
     selection: Selection,
     private readonly listener: { failed(): void; recovered(): void; kindMissing(): void },
   ) {
-    const { resource, namespace, name } = selection;
+    const { resource, namespace, name, labels, metadataOnly } = selection;
     this.feed = new Feed(services.client, services.clock, selection, () => this.#check());
-    this.label = [describeKind(resource), name, namespace && `in ${namespace}`].filter(Boolean).join(" ");
+    this.label = [
+      describeKind(resource),
+      name,
+      namespace && `in ${namespace}`,
+      labels && `with ${selectorsOf(selection)?.labelSelector}`,
+      metadataOnly && "(metadata)",
+    ]
+      .filter(Boolean)
+      .join(" ");
     this.loading = new Unknown(`Waiting for the watch on ${this.label}.`, false);
   }
 

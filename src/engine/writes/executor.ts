@@ -134,10 +134,8 @@ export class Executor {
     const { uid, resourceVersion } = typeof seen === "object" ? seen : {};
     const path = pathOf(resource, namespace, name);
     const query = { fieldManager: managerOf(effect) };
-    const guarded = (body: object, guard: object): object => ({
-      ...body,
-      metadata: { ...fieldsAt(body, "metadata"), ...guard },
-    });
+    const guarded = (body: object, guard: object): object =>
+      Object.assign({}, body, { metadata: Object.assign({}, fieldsAt(body, "metadata"), guard) });
     if (effect.type === "create") {
       return this.client.request("POST", pathOf(resource, namespace), {
         query,
@@ -160,7 +158,7 @@ export class Executor {
       seen === "absent" ? { resourceVersion: "1" } : { uid, resourceVersion },
     );
     return this.client.request("PATCH", path, {
-      query: { ...query, force: true },
+      query: { force: true, ...query },
       body,
       contentType: APPLY_PATCH,
       timeoutMs,
