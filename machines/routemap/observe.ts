@@ -1,4 +1,4 @@
-import { keyText, Unknown } from "watchkeeper";
+import { keyText, sameJson, Unknown } from "watchkeeper";
 import type { Cluster, Meta, ObjectKey, Observed } from "watchkeeper";
 import { z } from "zod";
 import type { Config } from "./config.ts";
@@ -51,7 +51,9 @@ export function observe(
   const { self, reported } = routemap;
   if (self.deleting) return observeGone(cluster, memory);
   // The remembered spec is checked too: it may date from before `clusterScoped` was turned off.
-  const checked = [routemap.spec, memory.lastValid].map((one) =>
+  // Of two equal specs, that one has been rendered already.
+  const declared = sameJson(routemap.spec, memory.lastValid) ? memory.lastValid : routemap.spec;
+  const checked = [declared, memory.lastValid].map((one) =>
     config.clusterScoped ? one : one && confined(one, self.namespace),
   );
   const spec = checked.find((one) => typeof one === "object");

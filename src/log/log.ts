@@ -1,8 +1,11 @@
 export const LOG_LEVELS = ["error", "warn", "info", "debug"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
-/** Plain values only: winston logs an `Error` as `{}`, and appends a field named `message` to the message. */
-export type LogFields = Record<string, string | number | boolean | undefined> & { message?: never };
+/** Plain values only: an `Error` would be logged as `{}`. */
+export type LogFields = Record<string, string | number | boolean | undefined> & {
+  message?: never;
+  level?: never;
+};
 
 /** Messages are constants, and values go in fields. */
 export type Log = Record<LogLevel, (message: string, fields?: LogFields) => void>;
