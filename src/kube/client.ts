@@ -6,6 +6,9 @@ import type { HttpRequest, Transport } from "./transport.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const PAGE_SIZE = 500;
+const SHORT_PAGE_BYTES = 2 ** 20;
+/** Nothing is known yet of how large the objects are. */
+const FIRST_SHORT_PAGE = 50;
 
 export const MERGE_PATCH = "application/merge-patch+json";
 export const APPLY_PATCH = "application/apply-patch+yaml";
@@ -34,6 +37,8 @@ export interface ApiReply {
   status: number;
   body: unknown;
   warnings: string[];
+  /** Of the body, in characters. */
+  length: number;
 }
 
 /** Which objects of a kind to list or watch. */
@@ -72,7 +77,7 @@ export class Client {
       });
       if (reply.status >= 300) throw ApiError.fromReply(reply);
       const parsed: unknown = request.stream || !reply.body ? undefined : JSON.parse(reply.body);
-      return { status: reply.status, body: parsed, warnings: reply.warnings };
+      return { status: reply.status, body: parsed, warnings: reply.warnings, length: reply.body.length };
     } catch (error) {
       if (error instanceof ApiError) throw error;
       // A JSON error quotes the text, which may be a Secret.
@@ -101,12 +106,16 @@ export class Client {
     }
   }
 
-  /** A consistent list, page by page. If a later page is 410, the caller starts over. */
-  async *pages(selection: Selection, signal?: AbortSignal): AsyncGenerator<Page> {
+  /**
+   * A consistent list, page by page. If a later page is 410, the caller starts over. A page is held several times
+   * over while it is parsed, so a caller that keeps little of it asks for `short` ones.
+   */
+  async *pages(selection: Selection, signal?: AbortSignal, { short = false } = {}): AsyncGenerator<Page> {
+    let limit = short ? FIRST_SHORT_PAGE : PAGE_SIZE;
     let next: string | undefined;
     do {
-      const { body } = await this.request("GET", pathOf(selection.resource, selection.namespace), {
-        query: { ...selectorsOf(selection), limit: PAGE_SIZE, continue: next },
+      const { body, length } = await this.request("GET", pathOf(selection.resource, selection.namespace), {
+        query: { ...selectorsOf(selection), limit, continue: next },
         accept: selection.metadataOnly ? metadataOnly("PartialObjectMetadataList") : undefined,
         signal,
       });
@@ -114,6 +123,8 @@ export class Client {
       if (resourceVersion === undefined) throw new ApiError(0, "the reply is not a list");
       next = stringAt(body, "metadata", "continue") || undefined;
       const items = listAt(body, "items").filter(isKubeObject);
+      if (short && items.length > 0)
+        limit = Math.min(Math.ceil((SHORT_PAGE_BYTES * items.length) / length), PAGE_SIZE);
       yield { items: items.map((item) => withKind(item, selection.resource)), resourceVersion, next };
     } while (next);
   }

@@ -35,7 +35,7 @@ export async function listAndWatch(
 
   async function list(): Promise<void> {
     const listing = handler.list();
-    for await (const page of client.pages(selection, signal)) {
+    for await (const page of client.pages(selection, signal, { short: true })) {
       signal.throwIfAborted();
       for (const item of page.items) listing.add(item);
       if (!page.next) listing.end((version = page.resourceVersion));

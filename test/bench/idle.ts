@@ -12,7 +12,9 @@ await withRig(async (rig) => {
   const workloads = [await subscriptions(rig, 1000), await routemaps(rig, 500)];
   const converged = () => workloads.every((workload) => workload.converged());
   await backlog(rig, { converged }, rig.daemon("subscription,routemap"));
-  const { requests, cpuSeconds, seconds } = await rig.phase(() => sleep(minutes * 60_000));
-  check(`requests in ${minutes} idle minutes, Leases and watches aside`, requests, 0);
+  const { requests, discoveries, cpuSeconds, seconds } = await rig.phase(() => sleep(minutes * 60_000));
+  // Two requests each. The default resourceTypes name kinds that are not installed here, and those are looked for.
+  check("discoveries a minute", discoveries / minutes, 2.1);
+  check(`other requests in ${minutes} idle minutes, Leases and watches aside`, requests - 2 * discoveries, 0);
   check("percent of a core", (100 * cpuSeconds) / seconds, 1);
 });

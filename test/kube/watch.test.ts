@@ -138,3 +138,14 @@ test("a list from a restored etcd replaces everything, though its versions are o
   await run.played();
   expect(run.values()).toEqual(["a@3"]);
 });
+
+test("the pages of a watched kind are as long as the size of its objects allows", async () => {
+  const large = (name) => ({ ...object(name, 1), notes: "x".repeat(100_000) });
+  const run = feedOn(page(5, [large("a"), large("b")], "2"), page(5, [object("c", 1)], "3"), page(5, []));
+  await run.played(4);
+  expect(run.requests.slice(0, 3).map(({ path }) => /limit=(\d+)/.exec(path)[1])).toEqual([
+    "50",
+    "11",
+    "500",
+  ]);
+});

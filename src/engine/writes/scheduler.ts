@@ -116,10 +116,13 @@ export class Scheduler {
   }
 
   #fill(line: Line, slots: number): void {
-    while (line.waiting.size > 0 && line.inFlight < slots && this.#requests.size < MOST_IN_FLIGHT) {
-      for (const request of line.waiting.take()?.start(slots - line.inFlight) ?? [])
-        this.#track(line, request);
-    }
+    const { waiting } = line;
+    const hasRoom = (most: number): boolean => line.inFlight < most && this.#requests.size < MOST_IN_FLIGHT;
+    const start = (job: Job | undefined, most: number): void =>
+      job?.start(most - line.inFlight).forEach((request) => this.#track(line, request));
+    while (waiting.size > 0 && hasRoom(slots)) start(waiting.take(), slots);
+    // A lone change has a slot of its own, or it would wait for as long as the backlog's slowest write.
+    if (waiting.freshSize === 1 && hasRoom(slots + 1)) start(waiting.takeFresh(), slots + 1);
   }
 
   #track(line: Line, request: Promise<void>): void {

@@ -6,7 +6,7 @@ export const DRIVER = "driver";
 
 /** Running totals of the requests in an API server's log. */
 export class Audit {
-  readonly #totals = { requests: 0, writes: 0, events: 0, conflicts: 0, lastAt: 0 };
+  readonly #totals = { requests: 0, discoveries: 0, writes: 0, events: 0, conflicts: 0, lastAt: 0 };
   #offset = 0;
 
   constructor(private readonly file: string) {}
@@ -20,10 +20,11 @@ export class Audit {
     return { ...this.#totals };
   }
 
-  #count({ userAgent, verb, objectRef, responseStatus, stageTimestamp }) {
+  #count({ userAgent, verb, requestURI, objectRef, responseStatus, stageTimestamp }) {
     if (userAgent === DRIVER) return;
     this.#totals.requests++;
     this.#totals.lastAt = Date.parse(stageTimestamp);
+    if (requestURI.split("?")[0] === "/apis") this.#totals.discoveries++;
     if (verb === "get" || verb === "list") return;
     this.#totals.writes++;
     if (objectRef?.resource === "events") this.#totals.events++;

@@ -84,6 +84,7 @@ export class Rig {
       seconds,
       quietSeconds: Math.max(after.lastAt - began, 0) / 1000,
       requests: after.requests - before.requests,
+      discoveries: after.discoveries - before.discoveries,
       writes: after.writes - before.writes,
       events: after.events - before.events,
       conflicts: after.conflicts - before.conflicts,
