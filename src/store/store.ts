@@ -51,6 +51,8 @@ export class Store {
   #unopened: string | undefined;
   /** Why the last commit failed. What it held is kept for the next. */
   #failure: string | undefined;
+  /** Why a record could not be read. Commits go on. */
+  #damage: string | undefined;
   #factsChanged = false;
   #added = 0;
   #urgent = false;
@@ -75,9 +77,9 @@ export class Store {
     if (cluster) this.setFact(CLUSTER_FACT + cluster.name, cluster.uid);
   }
 
-  /** Why the file is not being written. */
+  /** What is wrong with the file. */
   get problem(): string | undefined {
-    return this.#unopened ?? this.#failure;
+    return this.#unopened ?? this.#failure ?? this.#damage;
   }
 
   fact(name: string): string | undefined {
@@ -104,7 +106,8 @@ export class Store {
       return row && actorRecord(row);
     } catch (error) {
       // The file was damaged after it was opened. An actor can start without its record.
-      this.#options.log.error("cannot read the state file", { machine, key, error: problemOf(error) });
+      if (!this.#damage) this.#options.log.error("cannot read the state file", { error: problemOf(error) });
+      this.#damage = problemOf(error);
       return undefined;
     }
   }

@@ -75,8 +75,10 @@ describe("the fleet", () => {
         path.endsWith("/configmaps") ? { status: 403, message: "forbidden" } : undefined,
       );
     const { health } = await (await inspectJobs([], { prepare })).get("fleet");
-    expect(health.warnings).toEqual([expect.stringMatching(/Cannot watch ConfigMap.*forbidden/)]);
-    expect(health.watches[0]).toEqual({ label: "ConfigMap/v1", health: "down" });
+    expect(health.warnings).toEqual(
+      ["build", "deploy"].map((name) => `Cannot watch ConfigMap/v1 with machine=${name}: forbidden`),
+    );
+    expect(health.watches[0]).toEqual({ label: "ConfigMap/v1 with machine=build", health: "down" });
   });
 });
 

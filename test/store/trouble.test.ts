@@ -106,6 +106,10 @@ describe("a damaged file", () => {
       undefined,
       expect.any(String),
     ]);
+    store.save({ ...RETIRED, memory: "anew" });
+    store.commitBeforeNextWrite();
+    store.commitIfUrgent();
+    expect(store.database.prepare("SELECT memory FROM actors").pluck().all()).toContain('"anew"');
     store.close();
   });
 });
