@@ -51,7 +51,7 @@ export class Store {
   #unopened: string | undefined;
   /** Why the last commit failed. What it held is kept for the next. */
   #failure: string | undefined;
-  /** Why a record could not be read. Commits go on. */
+  /** Why a record could not be read since the last commit. Commits go on. */
   #damage: string | undefined;
   #factsChanged = false;
   #added = 0;
@@ -146,7 +146,7 @@ export class Store {
       this.#pending.clear();
       this.#factsChanged = false;
       if (this.#failure) this.#options.log.info("the state file is written again");
-      this.#failure = undefined;
+      this.#failure = this.#damage = undefined;
     } catch (error) {
       if (!this.#failure) this.#options.log.error("cannot write the state file", { error: problemOf(error) });
       this.#failure = problemOf(error);

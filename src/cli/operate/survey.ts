@@ -11,6 +11,7 @@ const LONGEST_PAUSE_MS = 1000;
 /** Gives a command the reads that `observe` has, so it sees the cluster exactly as a daemon would. */
 export class Survey {
   readonly cache: Cache;
+  readonly #closed = new AbortController();
 
   constructor(
     readonly client: Client,
@@ -26,6 +27,8 @@ export class Survey {
     let changed = new AbortController();
     const edges = new Edges({ wake: () => changed.abort() });
     for (;;) {
+      // Reads run side by side, and one that outlived the command would keep its process alive.
+      this.#closed.signal.throwIfAborted();
       changed = new AbortController();
       try {
         return reads(new Reading({ cache: this.cache, namespaces }, edges, clock.now()));
@@ -39,6 +42,7 @@ export class Survey {
   }
 
   close(): void {
+    this.#closed.abort();
     this.cache.stop();
     this.client.transport.close();
   }

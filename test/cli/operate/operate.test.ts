@@ -205,6 +205,23 @@ describe("release", () => {
     expect(await finalizersOf(object)).toBeUndefined();
   });
 
+  test("ends at the first refusal, while it is still checking another machine", async () => {
+    const namespace = await cluster.namespace();
+    const shop = new Shop(cluster.api, namespace);
+    await Promise.all([
+      held(namespace, "one"),
+      shop.create(shop.configMap(), { finalizers: ["iter8.tools/finalizer"] }),
+    ]);
+    keepRenewing(await lease(namespace, "watchkeeper-routemap", "alive", 60));
+    await lease(namespace, "watchkeeper-subscription", "dead", 5);
+    expect(await watchkeeper(`release --machines routemap,subscription -n ${namespace} --yes`)).toMatchObject(
+      {
+        code: 2,
+        stderr: expect.stringContaining("alive holds the Lease"),
+      },
+    );
+  });
+
   test("writes nothing if it cannot see the Leases, and fails if a write is refused", async () => {
     const namespace = await cluster.namespace();
     const object = await held(namespace, "one");
