@@ -11,7 +11,7 @@ import { z } from "zod";
 import { channelMailbox, type Answer } from "./channel/mailbox.ts";
 import { accountName, observeIdentity, type Identity } from "./identity.ts";
 import { featuresIn } from "./knative.ts";
-import { channelsHolding, namedChannel } from "./physical-channel.ts";
+import { channelsHolding, namedChannel, siblingsHolding } from "./physical-channel.ts";
 import { resolve, type Resolution } from "./resolve.ts";
 import type { Status, Subscription } from "./spec.ts";
 
@@ -100,7 +100,13 @@ function observeDeletion(
   cluster: Cluster,
   memory: Memory,
 ): Observed<Observation, Memory> {
-  const named = cluster.attempt(() => namedChannel(cluster, spec.channel, self.namespace));
+  // It may have been moved from a channel of the same kind, which a daemon that has just started does not yet watch.
+  const named = cluster.attempt(() =>
+    namedChannel(cluster, spec.channel, self.namespace).flatMap((key) => [
+      key,
+      ...siblingsHolding(cluster, key, self.uid),
+    ]),
+  );
   const channels = distinct([
     ...memory.channels,
     ...(named instanceof Unknown ? [] : named),

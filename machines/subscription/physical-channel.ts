@@ -92,3 +92,8 @@ export function namedChannel(
 export function channelsHolding(cluster: Reads, uid: string): ObjectKey[] {
   return cluster.search(channels, uid).map(({ key }) => key);
 }
+
+/** The same among the channels of one kind, whether that is being watched or not. */
+export function siblingsHolding(cluster: Reads, { group, kind }: ObjectKey, uid: string): ObjectKey[] {
+  return cluster.list({ ...channels, kind: { group, kind } }, { key: uid }).map(({ key }) => key);
+}

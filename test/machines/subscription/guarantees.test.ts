@@ -297,6 +297,18 @@ describe("deletion", () => {
     await start();
     await expect.poll(names).toEqual(["stays"]);
   });
+
+  test("removes the old entry of one that was moved and deleted before a daemon with no state began", async () => {
+    const { api, daemon, start, add, names } = await setUp();
+    const sub = await add("sub");
+    await expect.poll(names).toEqual(["sub"]);
+    await daemon.stop();
+    await api.patch(sub, { spec: { channel: { name: "other" } } });
+    await api.delete(sub);
+    await start();
+    await expect.poll(() => api.get(sub)).toBeUndefined();
+    expect(await names()).toEqual([]);
+  });
 });
 
 describe("restarts", () => {
