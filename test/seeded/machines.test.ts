@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { runSeeded } from "watchkeeper/testing";
+import { runApply } from "./apply.ts";
 import { SCENARIOS } from "./scenarios.ts";
 
 /** `SEED=N` runs that one alone. */
@@ -15,3 +16,9 @@ test.for(Object.entries(SCENARIOS))(
     expect(new Set(reports.map(({ digest }) => digest)).size).toBe(seeds.length);
   },
 );
+
+test("apply converges after runs that fail or are interrupted, and a seed replays exactly", async () => {
+  const requests = [];
+  for (const seed of seeds) requests.push(await runApply(seed));
+  expect(await runApply(seeds.at(-1))).toEqual(requests.at(-1));
+});
