@@ -16,6 +16,8 @@ const MANAGER = "iter8-controller";
  */
 const LONGEST_STREAK = 10;
 const REST_MS = 2000;
+/** A forbidden deletion is tried again at each resync or, with none, this often: the 403 may have been a passing one. */
+const FORBIDDEN_RETRY_MS = 600_000;
 
 const noteSchema = z.object({ record: recordSchema, print: z.string().optional() });
 
@@ -216,7 +218,7 @@ class Planner {
         "StaleOutput",
         `No template gives ${describe(target)}, and we may not delete it. Please do.`,
       );
-      if (!this.#resyncIsDue(record.at ?? 0)) return;
+      if (!this.cluster.passed((record.at ?? 0) + (this.config.resyncMs || FORBIDDEN_RETRY_MS))) return;
     }
     const failure = this.#write({ ...remove(target), note: { record } });
     if (failure)

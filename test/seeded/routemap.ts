@@ -41,6 +41,8 @@ export default (recorded = new Set<string>()): Scenario => ({
   machines: [routemap],
   install: [packageFile("examples/crds/routing.yaml")],
   sections: { routemaps: { defaultResync: "0" } },
+  // A deletion that met a 403 is tried again this much later.
+  patienceMs: 600_000,
   async setUp({ api }) {
     for (const object of [...VERSIONS.map(deployment), ...MAPS.map((name) => map(name))])
       await api.create(object);

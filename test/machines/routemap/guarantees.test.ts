@@ -104,6 +104,19 @@ test("a forbidden delete of a stale output is tried again at each resync, and wa
   expect(await shop.api.get(shop.route())).toBeUndefined();
 });
 
+test("a forbidden delete of a stale output is tried again even if resyncs are off", async () => {
+  const { cluster, shop, start } = await setUp();
+  await shop.routemap();
+  await start({ defaultResync: "0" });
+  const lift = cluster.network.intercept(({ method }) => (method === "DELETE" ? { status: 403 } : undefined));
+  await shop.edit({ routingTemplates: { split: route("renamed") } });
+  await cluster.advance(60_000);
+  lift();
+  expect(await shop.api.get(shop.route())).toBeDefined();
+  await cluster.advance(10 * 60_000);
+  expect(await shop.api.get(shop.route())).toBeUndefined();
+});
+
 test("a workload that Iter8 scaled, and so came to own, outlives its template", async () => {
   const { cluster, shop, start } = await setUp();
   const template = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: worker}, spec: {replicas: 7}}";
