@@ -50,9 +50,9 @@ export function observe(
 ): Observed<Observation, Memory> {
   const { self, reported } = routemap;
   if (self.deleting) return observeGone(cluster, memory);
-  // The remembered spec is checked too: it may date from before `clusterScoped` was turned off.
-  // Of two equal specs, that one has been rendered already.
+  // Renderings are kept by a spec's identity, so of two equal specs the remembered one is taken.
   const declared = sameJson(routemap.spec, memory.lastValid) ? memory.lastValid : routemap.spec;
+  // The remembered spec is checked too: it may date from before `clusterScoped` was turned off.
   const checked = [declared, memory.lastValid].map((one) =>
     config.clusterScoped ? one : one && confined(one, self.namespace),
   );

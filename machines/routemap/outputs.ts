@@ -5,7 +5,7 @@ import type { Config } from "./config.ts";
 import { isPrivileged, manifestOf, mayCreate, OutputFault } from "./manifest.ts";
 import { outputs, receiptOf, recordId, recordSchema, recordsIn, selectExisting } from "./records.ts";
 import type { Existing, OutputRecord } from "./records.ts";
-import type { Rendered } from "./rendering.ts";
+import type { Rendered, Rendering } from "./rendering.ts";
 import { CONFIG_MAP, routemaps, WATCH_LABEL, type Routemap } from "./spec.ts";
 
 /** Iter8's own, so that fields which it applied are dropped when a template no longer has them. */
@@ -36,15 +36,15 @@ export interface Plan {
 /** Works out what to write so that the outputs match the templates. */
 export function planOutputs(
   routemap: Routemap,
-  rendering: (Rendered | OutputFault)[],
+  rendering: Rendering,
   known: { cluster: Cluster; config: Config; remembered: OutputRecord[] },
 ): Plan {
   const planner = new Planner(routemap, known.cluster, known.config, known.remembered);
   for (const outcome of known.cluster.outcomes) planner.learn(outcome);
   for (const rendered of rendering) {
     try {
-      if (rendered instanceof OutputFault) throw rendered;
-      planner.want(rendered);
+      if (rendered instanceof OutputFault) planner.fault(rendered);
+      else planner.want(rendered);
     } catch (error) {
       if (!(error instanceof OutputFault)) throw error;
       planner.fault(error);

@@ -17,7 +17,7 @@ export interface Rendered {
   print: string;
 }
 
-type Rendering = (Rendered | OutputFault)[];
+export type Rendering = (Rendered | OutputFault)[];
 
 /** A routemap is observed several times for each change to what its templates can see. */
 const latest = new WeakMap<Spec, { inputs: unknown; rendering: Rendering }>();

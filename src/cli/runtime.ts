@@ -7,7 +7,7 @@ const FRUGAL = [
   "--heap-growing-percent=25",
   // Collecting so small a young generation takes less time than waking threads to help.
   "--no-parallel-scavenge",
-  // Optimizing our code takes seconds, which pays only in a process that works much longer. Inlining never does.
+  // Optimizing our code takes seconds, which pays only in a process that works much longer. Inlining adds to that cost.
   "--no-opt",
   "--no-turbo-inlining",
 ];

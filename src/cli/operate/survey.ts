@@ -11,7 +11,7 @@ const LONGEST_PAUSE_MS = 1000;
 /** Gives a command the reads that `observe` has, so it sees the cluster exactly as a daemon would. */
 export class Survey {
   readonly cache: Cache;
-  readonly #closed = new AbortController();
+  #closed = false;
 
   constructor(
     readonly client: Client,
@@ -28,7 +28,7 @@ export class Survey {
     const edges = new Edges({ wake: () => changed.abort() });
     for (;;) {
       // Reads run side by side, and one that outlived the command would keep its process alive.
-      this.#closed.signal.throwIfAborted();
+      if (this.#closed) throw new Error("The survey is closed.");
       changed = new AbortController();
       try {
         return reads(new Reading({ cache: this.cache, namespaces }, edges, clock.now()));
@@ -42,7 +42,7 @@ export class Survey {
   }
 
   close(): void {
-    this.#closed.abort();
+    this.#closed = true;
     this.cache.stop();
     this.client.transport.close();
   }

@@ -20,7 +20,7 @@ export function conditionsOf(status: unknown): Condition[] {
 
 /** A time as Kubernetes writes it, in whole seconds. */
 export function timestamp(time: number): string {
-  return new Date(time).toISOString().slice(0, -".000Z".length) + "Z";
+  return new Date(time).toISOString().replace(/\.\d+/, "");
 }
 
 /**

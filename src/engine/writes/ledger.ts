@@ -201,7 +201,7 @@ export class Ledger {
   }
 }
 
-/** For what never leaves the daemon, and is needed for every write: `fingerprint` takes three times as long. */
+/** For what never leaves the daemon, and is needed for every write, where `fingerprint` is too slow. */
 export function digest(value: unknown): string {
   return hash("sha256", canonicalJson(value), "base64url").slice(0, 16);
 }

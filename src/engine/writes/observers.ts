@@ -9,7 +9,7 @@ export interface Observer {
   observe(): void;
 }
 
-/** Who observes next. The backlog is held, once, for a read that is loading: at a start that saves half of all passes. */
+/** Who observes next. The backlog is held, once, for a read that is loading: each pass would only stop there. */
 export class Observers {
   readonly #stale = new Lanes<Observer>();
   readonly #stopped = new WeakMap<object, number>();
