@@ -371,6 +371,26 @@ describe("effects", () => {
     await expect.poll(() => copyOf("a")).toBe("2");
   });
 
+  test("stop at a pause even while a second watch of the object lags", async () => {
+    const { api, start, order, copyOf } = await setUp();
+    const a = await order("a", { value: "1" });
+    const daemon = await start();
+    await daemon.reaches("copier", "a", "ready");
+    await daemon.settled();
+    const lagging = daemon.engine.services.cache.watches.filter(
+      ({ feed: { selection } }) => selection.resource.kind === "ConfigMap" && !selection.labels,
+    );
+    expect(lagging).not.toEqual([]);
+    for (const { feed } of lagging) feed.stop();
+    await api.patch(a, {
+      metadata: { annotations: { "watchkeeper.dev/paused": "true" } },
+      data: { value: "2" },
+    });
+    await expect.poll(() => JSON.stringify(daemon.actor("copier", "a").current.seen)).toContain('"2"');
+    await daemon.settled();
+    expect([daemon.actor("copier", "a").paused, await copyOf("a")]).toEqual([true, "1"]);
+  });
+
   test("are recorded, and not sent, in a dry run", async () => {
     const { start, order } = await setUp();
     await order("a", { value: "1", say: "hello" });

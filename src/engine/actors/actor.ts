@@ -141,7 +141,8 @@ export class Actor implements Reader, Observer {
     const { controller, services } = this.population;
     const observed = pass.run(this.memory);
     this.edges.commit();
-    const stamp = pass.gone ? undefined : services.cache.sighting(this.edges, this.object);
+    // A second watch of the same kind may lag, and must not hide a pause or its end.
+    const stamp = pass.gone ? undefined : services.cache.sighting(this.edges, this.object, "newest");
     this.paused = typeof stamp === "object" && stamp.paused;
     if (typeof stamp === "object") [this.uid, this.createdAt] = [stamp.uid, stamp.createdAt];
     this.desk.send(pass.asks);

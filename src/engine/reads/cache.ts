@@ -1,6 +1,6 @@
 import { hasStatus } from "../../kube/api-error.ts";
 import type { ApiResource, Client, Selection } from "../../kube/client.ts";
-import type { KubeObject, ObjectKey } from "../../kube/objects.ts";
+import { isOlder, type KubeObject, type ObjectKey } from "../../kube/objects.ts";
 import { idOf, type Stamp } from "../../kube/view.ts";
 import type { Log } from "../../log/log.ts";
 import type { Cancel, Clock } from "../../time/clock.ts";
@@ -57,7 +57,11 @@ export class Cache {
   }
 
   /** What a reader's own sources hold of an object. Of several versions, the oldest is the safe one to write on. */
-  sighting(edges: Edges, { group, kind, namespace, name }: ObjectKey): Sighting {
+  sighting(
+    edges: Edges,
+    { group, kind, namespace, name }: ObjectKey,
+    wanted: "oldest" | "newest" = "oldest",
+  ): Sighting {
     let found: Sighting;
     for (const { topic } of edges.cells) {
       if (!(topic instanceof Watched) || !topic.view.synced) continue;
@@ -67,7 +71,8 @@ export class Cache {
       if (resource.kind !== kind || resource.group !== group || !feed.covers(scope, name)) continue;
       const entry: Stamp | undefined = topic.view.entries.get(idOf(scope, name));
       if (typeof found !== "object") found = entry ?? (labels ? (found ?? "unselected") : "absent");
-      else if (entry && Number(entry.resourceVersion) < Number(found.resourceVersion)) found = entry;
+      else if (entry && isOlder(entry.resourceVersion, found.resourceVersion) === (wanted === "oldest"))
+        found = entry;
     }
     return found;
   }
