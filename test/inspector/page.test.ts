@@ -162,6 +162,18 @@ describe.skipIf(skipped)("in a browser", () => {
     await shows(page, "Actors", "3 of 3");
   });
 
+  test("a key that is pressed as soon as a step is shown acts on that step", async () => {
+    const page = await open((await inspectJobs([job("build", "docs")])).url);
+    await page.evaluate(`new MutationObserver((_, observer) => {
+      if (!document.querySelector(".timeline .step")) return;
+      observer.disconnect();
+      dispatchEvent(new KeyboardEvent("keydown", { key: "j" }));
+    }).observe(document.body, { subtree: true, childList: true })`);
+    await region(page, "Actors").getByRole("link", { name: "default/docs" }).click();
+    await region(page, "Timeline").locator(".step").first().waitFor();
+    expect(page.url()).toContain("step=");
+  });
+
   test("the three pictures are drawn and linked, and markup from the cluster stays text", async () => {
     const say = '<img src="x" onerror="alert(1)"><b>bold</b>';
     const { url } = await inspectJobs([

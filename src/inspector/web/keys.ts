@@ -1,8 +1,9 @@
-import { useEffect } from "react";
+import { useLayoutEffect } from "react";
 
 /** Single-key shortcuts, except while the user types or holds a modifier. */
 export function useKeys(actions: Partial<Record<string, () => void>>): void {
-  useEffect(() => {
+  // A plain effect may run after the paint, and until then a key would act on what was shown before.
+  useLayoutEffect(() => {
     function onKey(event: KeyboardEvent): void {
       const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
       const action = actions[event.key];
