@@ -14,6 +14,7 @@ export interface SweepResult {
   writes: number;
   /** The cases in which the process was killed. One that happens to need fewer writes may end before its crash. */
   crashes: number;
+  /** In the order of the story. */
   failures: { crash: Crash; differences: string[] }[];
 }
 
@@ -37,15 +38,17 @@ export async function sweepCrashes(
     .flatMap((moment) => stateFiles.map((stateFile): Crash => ({ ...moment, stateFile })))
     // Cases repeat in fours, so a fixed stride would play only one side of a write, or never keep the file.
     .filter((_, i) => i % every === Math.floor(i / every) % every)
-    .values();
-  const result: SweepResult = { writes, crashes: 0, failures: [] };
+    .entries();
+  const played: { crash: Crash; crashed: boolean; differences: string[] }[] = [];
   async function work(): Promise<void> {
-    for (const crash of cases) {
-      const { crashed, differences } = await replay({ crash });
-      if (crashed) result.crashes++;
-      if (differences.length > 0) result.failures.push({ crash, differences });
-    }
+    for (const [i, crash] of cases) played[i] = { crash, ...(await replay({ crash })) };
   }
   await Promise.all(Array.from({ length: story.clusterWide ? 1 : concurrency }, work));
-  return result;
+  return {
+    writes,
+    crashes: played.filter(({ crashed }) => crashed).length,
+    failures: played.flatMap(({ crash, differences }) =>
+      differences.length > 0 ? { crash, differences } : [],
+    ),
+  };
 }
