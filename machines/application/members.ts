@@ -32,18 +32,24 @@ export interface Member {
 
 export function selectMember(object: KubeObject): Member {
   const { apiVersion, kind, metadata } = object;
-  const { namespace, name, uid, labels = {}, ownerReferences: owners = [], creationTimestamp } = metadata;
+  const { namespace, name, uid, labels = {}, ownerReferences: owners = [] } = metadata;
   const key = { group: groupVersion(apiVersion).group, kind, namespace, name };
   const annotated = annotatedOf(object);
-  const member = { key, uid, deleting: metadata.deletionTimestamp !== undefined, labels, owners, annotated };
-  if (kindName(key) === kindName(APPLICATION)) return { basis: { scope: scopeOf(object) }, ...member };
+  const deleting = metadata.deletionTimestamp !== undefined;
+  const basis =
+    kindName(key) === kindName(APPLICATION) ? { scope: scopeOf(object) } : verdictOn(object, annotated);
+  return { key, uid, deleting, labels, owners, annotated, basis };
+}
+
+function verdictOn(object: KubeObject, annotated: Annotated): Member["basis"] {
+  const { metadata } = object;
   const generation = annotated.generation?.first ?? metadata.generation;
   // Whether a status is really expected takes a read, so `judge` settles that.
   const verdict = health(
     { ...object, metadata: { ...metadata, generation } },
     { now: 0, statusExpected: "always" },
   );
-  return { basis: { health: verdict, creationTimestamp }, ...member };
+  return { health: verdict, creationTimestamp: metadata.creationTimestamp };
 }
 
 const ownerKey = (uid: string): string => `owner ${uid}`;

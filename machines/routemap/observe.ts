@@ -1,4 +1,4 @@
-import { keyText, sameJson, Unknown } from "watchkeeper";
+import { keyText, Unknown } from "watchkeeper";
 import type { Cluster, Meta, ObjectKey, Observed } from "watchkeeper";
 import { z } from "zod";
 import type { Config } from "./config.ts";
@@ -7,8 +7,9 @@ import { planOutputs, type Plan } from "./outputs.ts";
 import { recordSchema } from "./records.ts";
 import { renderAll } from "./rendering.ts";
 import { FINALIZER } from "./resources.ts";
-import { confined, specSchema, type Routemap } from "./spec.ts";
-import { ignoredWeights, inspect, weigh, type Member, type Version } from "./versions.ts";
+import { confined, parseSpec, specSchema, type Routemap } from "./spec.ts";
+import { visiblePartOf } from "./template-data.ts";
+import { ignoredWeights, inspect, signaturesOf, weigh, type Member, type Version } from "./versions.ts";
 
 /** Routing waits this long for a finalizer that is neither added nor refused, as on a paused resource. */
 const PATIENCE_MS = 10_000;
@@ -50,8 +51,7 @@ export function observe(
 ): Observed<Observation, Memory> {
   const { self, reported } = routemap;
   if (self.deleting) return observeGone(cluster, memory);
-  // Renderings are kept by a spec's identity, so of two equal specs the remembered one is taken.
-  const declared = sameJson(routemap.spec, memory.lastValid) ? memory.lastValid : routemap.spec;
+  const declared = cluster.memo(parseSpec, routemap.strSpec);
   // The remembered spec is checked too: it may date from before `clusterScoped` was turned off.
   const checked = [declared, memory.lastValid].map((one) =>
     config.clusterScoped ? one : one && confined(one, self.namespace),
@@ -67,11 +67,16 @@ export function observe(
   const { members, graces } = inspect(spec, self.namespace, cluster, config, memory.graces);
   const all = members.flat();
   const versions = weigh(spec, members);
-  const split = versions.map(({ weight, signature }) => ({ weight, signature }));
+  const signatures = cluster.memo(
+    signaturesOf,
+    members.map((own) => own.map(({ resource }) => resource?.content)),
+  );
+  const split = versions.map(({ weight }, i) => ({ weight, signature: signatures[i] ?? "" }));
+  const rendering = cluster.memo(renderAll, visiblePartOf(routemap), spec, split);
   const known = { cluster, config, remembered: memory.outputs };
   const plan =
     all.find(({ unreadable }) => unreadable)?.unreadable ??
-    cluster.attempt(() => planOutputs(routemap, renderAll(routemap, spec, split), known));
+    cluster.attempt(() => planOutputs(routemap, rendering, known));
   if (typeof plan === "string" || plan instanceof Unknown) {
     use(cluster, all, memory.routed, false);
     const unreadable = typeof plan === "string" ? plan : plan.message;

@@ -1,9 +1,9 @@
-import { byteOrder, sameJson } from "watchkeeper";
+import { byteOrder } from "watchkeeper";
 import { MOST_STEPS } from "watchkeeper/go-template";
 import { OutputFault, renderDocuments } from "./manifest.ts";
 import { shortHash } from "./records.ts";
-import type { Routemap, Spec } from "./spec.ts";
-import { templateData, type Share } from "./template-data.ts";
+import type { Spec } from "./spec.ts";
+import { templateData, type Share, type VisiblePart } from "./template-data.ts";
 
 /** Shared among a routemap's templates, so that having many buys no more time. */
 const STEPS_PER_ROUTEMAP = 2 * MOST_STEPS;
@@ -19,19 +19,12 @@ export interface Rendered {
 
 export type Rendering = (Rendered | OutputFault)[];
 
-/** A routemap is observed several times for each change to what its templates can see. */
-const latest = new WeakMap<Spec, { inputs: unknown; rendering: Rendering }>();
-
 /** A routemap's templates, in order of name. */
-export function renderAll(routemap: Routemap, spec: Spec, split: Share[]): Rendering {
-  const inputs = [routemap.self.uid, routemap.labels, routemap.annotations, split];
-  const last = latest.get(spec);
-  if (last && sameJson(last.inputs, inputs)) return last.rendering;
-
+export function renderAll(routemap: VisiblePart, spec: Spec, split: Share[]): Rendering {
   const data = templateData(routemap, spec, split);
   const templates = Object.entries(spec.routingTemplates).sort(([a], [b]) => byteOrder(a, b));
   const steps = Math.floor(STEPS_PER_ROUTEMAP / templates.length);
-  const rendering = templates.map(([template, { gvrShort, template: text }]) => {
+  return templates.map(([template, { gvrShort, template: text }]) => {
     try {
       const documents = renderDocuments(template, text, data, steps);
       return { template, gvrShort, documents, print: shortHash([routemap.self.uid, documents[0]]) };
@@ -40,6 +33,4 @@ export function renderAll(routemap: Routemap, spec: Spec, split: Share[]): Rende
       throw error;
     }
   });
-  latest.set(spec, { inputs, rendering });
-  return rendering;
 }

@@ -51,8 +51,7 @@ export interface Routemap {
   annotations: Record<string, string>;
   /** Our own two. */
   reported: { status?: string; outputs?: string };
-  /** A string says why there is none. */
-  spec: Spec | string;
+  strSpec: string | undefined;
 }
 
 export const routemaps = source({
@@ -64,10 +63,11 @@ export const routemaps = source({
 function selectRoutemap(object: KubeObject): Routemap {
   const { labels = {}, annotations: all = {} } = object.metadata;
   const { [STATUS_ANNOTATION]: status, [OUTPUTS_ANNOTATION]: outputs, ...annotations } = all;
-  const spec = parseSpec(stringAt(object, "data", "strSpec"));
-  return { self: metaOf(object), labels, annotations, reported: { status, outputs }, spec };
+  const strSpec = stringAt(object, "data", "strSpec");
+  return { self: metaOf(object), labels, annotations, reported: { status, outputs }, strSpec };
 }
 
+/** A string says why there is none. */
 export function parseSpec(strSpec: string | undefined): Spec | string {
   if (strSpec === undefined) return "data.strSpec is missing";
   try {

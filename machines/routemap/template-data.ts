@@ -7,9 +7,22 @@ export interface Share {
   signature: string;
 }
 
+/** What templates can see of a routemap's metadata. */
+export interface VisiblePart extends Pick<Routemap, "labels" | "annotations"> {
+  self: Pick<Routemap["self"], "namespace" | "name" | "uid">;
+}
+
+export function visiblePartOf({
+  self: { namespace, name, uid },
+  labels,
+  annotations,
+}: Routemap): VisiblePart {
+  return { self: { namespace, name, uid }, labels, annotations };
+}
+
 /** The dot of a routing template, shaped like the struct that Iter8 passes. */
 export function templateData(
-  { self, labels, annotations }: Pick<Routemap, "self" | "labels" | "annotations">,
+  { self, labels, annotations }: VisiblePart,
   spec: Spec,
   versions: Share[],
 ): Value {

@@ -1,4 +1,5 @@
-import { fingerprint, stringAt, Unknown, type ObjectKey, type Reads } from "watchkeeper";
+import objectHash from "object-hash";
+import { canonicalJson, stringAt, Unknown, type ObjectKey, type Reads } from "watchkeeper";
 import type { Config } from "./config.ts";
 import { versionResources, WEIGHT_ANNOTATION, type Resource } from "./resources.ts";
 import { HEAVIEST, type DeclaredResource, type Spec } from "./spec.ts";
@@ -26,7 +27,6 @@ export interface Version {
   reason?: string;
   blocker?: ObjectKey;
   weight: number;
-  signature: string;
 }
 
 /** The resources that count as available: 0 for a sound one, and for a lagging one the end of its grace. */
@@ -72,11 +72,10 @@ function ailmentOf({ self, conditions }: Resource, required: string[]): Ailment 
 
 export function weigh(spec: Spec, members: Member[][]): Version[] {
   const versions = members.map((own, i): Version => {
-    const signature = signatureOf(own);
     const failing = own.find(({ ailment }) => ailment);
-    if (!failing) return { available: true, weight: wantedWeight(spec, members, i), signature };
+    if (!failing) return { available: true, weight: wantedWeight(spec, members, i) };
     const reason = `${failing.label}: ${failing.ailment}`;
-    return { available: false, reason, blocker: failing.key, weight: 0, signature };
+    return { available: false, reason, blocker: failing.key, weight: 0 };
   });
   // A route needs somewhere to go.
   if (versions[0] && versions.every(({ weight }) => weight === 0)) versions[0].weight = 1;
@@ -106,7 +105,11 @@ function parseWeight(annotation = ""): number | undefined {
   return /^\d+$/.test(annotation) && Number(annotation) <= HEAVIEST ? Number(annotation) : undefined;
 }
 
-function signatureOf(members: Member[]): string {
-  const contents = members.map(({ resource }) => resource?.content);
-  return contents.includes(undefined) ? "" : BigInt(`0x${fingerprint(contents).slice(0, 16)}`).toString();
+/** From the `content` of each version's resources. A version that lacks one has no signature. */
+export function signaturesOf(versions: (string | undefined)[][]): string[] {
+  return versions.map((contents) => {
+    if (contents.includes(undefined)) return "";
+    const hex = objectHash(canonicalJson(contents), { algorithm: "sha256" });
+    return BigInt(`0x${hex.slice(0, 16)}`).toString();
+  });
 }

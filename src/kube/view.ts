@@ -42,7 +42,7 @@ export function idOf(namespace: string | undefined, name: string): string {
 export class View<T> {
   synced = false;
   readonly entries = new Map<string, Entry<T>>();
-  readonly #index = new Map<string, Set<string>>();
+  readonly #index = new Map<string, { key: string; ids: Set<string> }>();
 
   constructor(
     readonly projection: Projection<T>,
@@ -50,11 +50,11 @@ export class View<T> {
   ) {}
 
   indexed(key: string): Entry<T>[] {
-    return [...(this.#index.get(key) ?? [])].flatMap((id) => this.entries.get(id) ?? []);
+    return [...(this.#index.get(key)?.ids ?? [])].flatMap((id) => this.entries.get(id) ?? []);
   }
 
   count(key: string): number {
-    return this.#index.get(key)?.size ?? 0;
+    return this.#index.get(key)?.ids.size ?? 0;
   }
 
   project(object: KubeObject): Entry<T> {
@@ -84,9 +84,10 @@ export class View<T> {
       before.resourceVersion = after.resourceVersion;
       return;
     }
-    if (after) this.entries.set(id, after);
+    const keys =
+      sameKeys && before ? before.keys : this.#reindex(id, before?.keys ?? NONE, after?.keys ?? NONE);
+    if (after) this.entries.set(id, Object.assign(after, { keys }));
     else this.entries.delete(id);
-    if (!sameKeys) this.#reindex(id, before?.keys ?? NONE, after?.keys ?? NONE);
     if (!this.synced) return;
     const writers = before && typeof origin === "object" ? lastWriters(origin) : undefined;
     this.listener.changed({ id, before, after, listed: origin === "list", writers });
@@ -98,13 +99,20 @@ export class View<T> {
     this.listener.synced();
   }
 
-  #reindex(id: string, before: readonly string[], after: readonly string[]): void {
-    for (const key of after) this.#index.set(key, (this.#index.get(key) ?? new Set<string>()).add(id));
+  /** Gives `after` in the index's own strings, so that a key which many objects have is held once. */
+  #reindex(id: string, before: readonly string[], after: readonly string[]): readonly string[] {
     const kept = new Set(after);
     for (const key of before) {
-      const ids = kept.has(key) ? undefined : this.#index.get(key);
+      const ids = kept.has(key) ? undefined : this.#index.get(key)?.ids;
       if (ids?.delete(id) && ids.size === 0) this.#index.delete(key);
     }
+    if (after.length === 0) return NONE;
+    return after.map((key) => {
+      const bucket = this.#index.get(key) ?? { key, ids: new Set() };
+      this.#index.set(key, bucket);
+      bucket.ids.add(id);
+      return bucket.key;
+    });
   }
 }
 

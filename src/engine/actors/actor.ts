@@ -11,7 +11,7 @@ import type { Observer } from "../writes/observers.ts";
 import { Desk } from "./desk.ts";
 import { Journal } from "./journal.ts";
 import { Outbox } from "./outbox.ts";
-import { Pass } from "./pass.ts";
+import { Pass, type Call } from "./pass.ts";
 import type { Population } from "./population.ts";
 import { Position } from "./position.ts";
 import { project, withObstacle, type Verdict } from "./projection.ts";
@@ -41,6 +41,7 @@ export class Actor implements Reader, Observer {
   /** The last observation, and the snapshot that it led to. */
   current: { seen: unknown; at: number; snapshot: AnyMachineSnapshot } | undefined;
   memory: unknown;
+  calls: Call[] | undefined;
   readonly #position: Position;
   #stale = false;
   #freshUntil = 0;

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { sameJson } from "../../json/compare.ts";
+import { fingerprint } from "../../json/fingerprint.ts";
 import { describe, keyOf, type ObjectKey } from "../../kube/objects.ts";
 import type { Notice } from "../define/controller.ts";
 import { isRead, type NamedEffect, type Outcome } from "../define/effects.ts";
 import type { Sighting } from "../reads/cache.ts";
 import { effectRecord } from "../writes/effect-record.ts";
-import { digest, Ledger, printOf, storedAttempts } from "../writes/ledger.ts";
+import { Ledger, printOf, storedAttempts } from "../writes/ledger.ts";
 import type { Job, Priority } from "../writes/scheduler.ts";
 import type { Actor } from "./actor.ts";
 
@@ -167,7 +168,7 @@ export class Outbox implements Job {
     const { services } = this.actor.population;
     const recorded = new Set(this.#notices);
     this.#notices = notices.map((notice) => {
-      const print = digest([notice.about.uid ?? notice.about.name, notice.reason, notice.message]);
+      const print = fingerprint([notice.about.uid ?? notice.about.name, notice.reason, notice.message]);
       if (!recorded.has(print)) services.events.record(notice, () => this.#mayWrite());
       return print;
     });

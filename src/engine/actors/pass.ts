@@ -8,12 +8,20 @@ import { Reading } from "../reads/reading.ts";
 import type { Actor } from "./actor.ts";
 import { addressOf, isFor, type Ask } from "./desk.ts";
 
+/** What `memo` keeps until the next pass. */
+export interface Call<Result = unknown> {
+  work: (...args: never) => Result;
+  args: unknown[];
+  result: Result;
+}
+
 /** One call of a controller's `observe`. Its requests and answers take effect only if the call returns. */
 export class Pass extends Reading implements Cluster {
   readonly asks = new Map<string, Ask>();
   readonly answers = new Map<Request<unknown, unknown>, unknown>();
   /** The managed object no longer exists. */
   gone = false;
+  #memos = 0;
 
   constructor(
     private readonly actor: Actor,
@@ -37,6 +45,16 @@ export class Pass extends Reading implements Cluster {
       if (sourcesDefined() === sources) throw error;
       throw new Error("source() was called inside observe; declare it outside", { cause: error });
     }
+  }
+
+  /** A call is compared with the one that had its turn in the last pass, so nothing is searched and nothing piles up. */
+  memo<Args extends unknown[], Result>(work: (...args: Args) => Result, ...args: Args): Result {
+    const [calls, turn] = [(this.actor.calls ??= []), this.#memos++];
+    const last = calls[turn];
+    const result = last && isCallOf(last, work) && sameJson(last.args, args) ? last.result : work(...args);
+    // The new arguments replace their equals, which the cache may have let go.
+    calls[turn] = { work, args, result };
+    return result;
   }
 
   ask<Body, Answer>(to: Mailbox<Body, Answer>, key: ObjectKey, body: Body): Answer | undefined {
@@ -68,4 +86,8 @@ export class Pass extends Reading implements Cluster {
     this.gone = true;
     return controller.observeGone?.(object, this, memory);
   }
+}
+
+function isCallOf<Result>(call: Call, work: Call<Result>["work"]): call is Call<Result> {
+  return call.work === work;
 }

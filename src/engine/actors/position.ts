@@ -8,7 +8,7 @@ export class Position {
   #actor: AnyActorRef | undefined;
   #error: { thrown: unknown } | undefined;
 
-  /** `state` must be one that the chart has. Restoring it starts no invocation. */
+  /** `state` must be one that the chart has. */
   constructor(
     private readonly chart: Chart,
     public state = INITIAL_STATE,
@@ -27,13 +27,8 @@ export class Position {
   }
 
   #start(): AnyActorRef {
-    const actor = createActor(this.chart.machine, { snapshot: snapshotIn(this.chart, this.state) });
+    const actor = createActor(this.chart.machine, { snapshot: this.chart.snapshotIn(this.state) });
     actor.subscribe({ error: (thrown) => (this.#error = { thrown }) });
     return actor.start();
   }
-}
-
-export function snapshotIn({ machine }: Chart, state: string): AnyMachineSnapshot {
-  const [phase = "", substate] = state.split(".");
-  return machine.resolveState({ value: substate ? { [phase]: substate } : phase, context: {} });
 }

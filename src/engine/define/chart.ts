@@ -1,11 +1,4 @@
-import {
-  assign,
-  setup,
-  type ActorLogic,
-  type AnyMachineSnapshot,
-  type AnyStateMachine,
-  type Snapshot,
-} from "xstate";
+import { setup, type ActorLogic, type AnyMachineSnapshot, type AnyStateMachine, type Snapshot } from "xstate";
 import { dig } from "../../json/narrow.ts";
 import type { ObjectKey } from "../../kube/objects.ts";
 import { UserError } from "../../log/user-error.ts";
@@ -53,6 +46,8 @@ type Phases<Seen> = Record<Phase, State<Seen> & { states?: Record<string, State<
 /** A statechart over observations of type `Seen`, which rests in the states called `Name`. */
 export interface Chart<Seen = unknown, Name extends string = string> {
   readonly machine: AnyStateMachine;
+  /** A snapshot that rests in a state. Restoring it starts no invocation. */
+  snapshotIn(state: string): AnyMachineSnapshot;
   /** `pending.awaitingChannel` for a snapshot. */
   stateOf(snapshot: AnyMachineSnapshot): Name;
   /** A state's declaration, by its full name. */
@@ -123,31 +118,25 @@ function build<Seen>(
   const phases = { ...given, pending: { states: { syncing: {}, faulted: {}, ...given.pending.states } } };
   const declared = statesOf(phases);
   const node = ({ always, invoke }: State<Seen>): object => ({ always, invoke });
-  type Context = { seen?: Seen };
-  const types: { context?: Context; events?: ChartEvent<Seen> } = {};
+  const types: { events?: ChartEvent<Seen> } = {};
 
   const machine = setup({
     types,
-    actions: {
-      keepObservation: assign(({ event }): Context =>
-        event.type === "observed" ? { seen: event.seen } : {},
-      ),
-    },
+    // An `always` transition sees the event that began the step, so no context need be copied to hold it.
     guards: mapValues(
       guards,
       (holds) =>
-        ({ context }: { context: Context }) =>
-          context.seen !== undefined && holds(context.seen),
+        ({ event }: { event: ChartEvent<Seen> }) =>
+          event.type === "observed" && holds(event.seen),
     ),
     actors: mapValues(effects, () => invocation),
   }).createMachine({
     id: `(${id})`,
     description: id,
-    context: {},
     initial: "pending",
     options: { maxIterations: 100 },
     on: {
-      observed: { target: ".pending.deciding", actions: "keepObservation" },
+      observed: ".pending.deciding",
       unknown: ".pending.syncing",
       faulted: ".pending.faulted",
       gone: ".deleted",
@@ -160,10 +149,19 @@ function build<Seen>(
     })),
   });
 
+  const snapshots = new Map<string, AnyMachineSnapshot>();
   return {
     machine,
+    snapshotIn(state) {
+      const [phase = "", substate] = state.split(".");
+      const snapshot =
+        snapshots.get(state) ?? machine.resolveState({ value: substate ? { [phase]: substate } : phase });
+      snapshots.set(state, snapshot);
+      return snapshot;
+    },
     declared: (state) => declared.get(state),
-    stateOf: ({ value }) => (typeof value === "string" ? value : Object.entries(value).flat().join(".")),
+    stateOf: ({ value }) =>
+      typeof value === "string" ? value : `${Object.keys(value)[0]}.${Object.values(value)[0]}`,
     effectsOf: (snapshot, seen) =>
       Object.values(snapshot.children).flatMap((child) => {
         const name = String(dig(child, "src"));

@@ -69,6 +69,9 @@ export interface Cluster extends Reads {
   /** The other field managers that have lately changed an object after this actor wrote to it. */
   readonly rivals: readonly string[];
 
+  /** Calls a costly pure function, or gives its last result if the arguments, which must be plain JSON, are equal. */
+  memo<Args extends unknown[], Result>(work: (...args: Args) => Result, ...args: Args): Result;
+
   /** Makes a standing request of the actor for `key`, and gives its answer to that very request, once there is one. */
   ask<Body, Answer>(to: Mailbox<Body, Answer>, key: ObjectKey, body: NoInfer<Body>): Answer | undefined;
   /** In a keyed controller: the requests that stand, oldest first. */

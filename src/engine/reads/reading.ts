@@ -37,7 +37,7 @@ export class Reading implements Reads {
   ): { watched: Watched<T>; entry: Entry<T> } | undefined {
     const resource = this.served(source.kind);
     const namespace = resource?.namespaced ? (at.namespace ?? source.namespace ?? "") : undefined;
-    const [watched] = this.watched(source, namespace);
+    const watched = this.#watched(source, resource, namespace)[0];
     const entry = watched?.get(idOf(namespace, at.name), this.edges);
     return watched && entry && { watched, entry };
   }
@@ -81,8 +81,11 @@ export class Reading implements Reads {
 
   /** The watches behind a source. A daemon that is limited to namespaces watches each by itself. */
   watched<T>(source: Source<T>, namespace?: string): Watched<T>[] {
+    return this.#watched(source, this.served(source.kind), namespace);
+  }
+
+  #watched<T>(source: Source<T>, resource: ApiResource | undefined, namespace?: string): Watched<T>[] {
     const { cache, namespaces } = this.scope;
-    const resource = this.served(source.kind);
     if (!resource) return [];
     if (!resource.namespaced) return [cache.open(source, resource, undefined)];
     if (namespace !== undefined && !isNamespace(namespace)) return [];

@@ -1,6 +1,5 @@
-import { hash } from "node:crypto";
 import { z } from "zod";
-import { canonicalJson } from "../../json/canonical.ts";
+import { fingerprint } from "../../json/fingerprint.ts";
 import { describe, isOlder, keyOf, keyText, type ObjectKey } from "../../kube/objects.ts";
 import type { Trigger } from "../../store/records.ts";
 import { backoff } from "../../time/backoff.ts";
@@ -201,21 +200,16 @@ export class Ledger {
   }
 }
 
-/** For what never leaves the daemon, and is needed for every write, where `fingerprint` is too slow. */
-export function digest(value: unknown): string {
-  return hash("sha256", canonicalJson(value), "base64url").slice(0, 16);
-}
-
 const prints = new WeakMap<Effect, string>();
 
 export function printOf(effect: Effect): string {
-  const print = prints.get(effect) ?? digest(effect);
+  const print = prints.get(effect) ?? fingerprint(effect);
   prints.set(effect, print);
   return print;
 }
 
 function slotOf({ name, effect }: NamedEffect): string {
-  if (!effect.target) return `${name} ${digest({ ...effect, note: undefined })}`;
+  if (!effect.target) return `${name} ${fingerprint({ ...effect, note: undefined })}`;
   return `${name} ${"subresource" in effect ? effect.subresource : effect.type} ${keyText(keyOf(effect.target))}`;
 }
 

@@ -58,6 +58,12 @@ export class Rig {
     this.#child = undefined;
   }
 
+  checkAlive() {
+    const { exitCode, signalCode } = this.#child!;
+    if ((exitCode ?? signalCode) !== null)
+      throw new Error(`The controller died:\n${readFileSync(this.#log)}`);
+  }
+
   /** Of the daemon's inspector and probes. */
   async url() {
     const logged = () => /"url":"([^"]+)"/.exec(readFileSync(this.#log, "utf8"))?.[1];
@@ -109,7 +115,7 @@ export class Rig {
   }
 
   #proc(file: string) {
-    if (this.#child!.exitCode !== null) throw new Error(`The controller died:\n${readFileSync(this.#log)}`);
+    this.checkAlive();
     return readFileSync(`/proc/${this.#child!.pid}/${file}`, "utf8");
   }
 }

@@ -19,7 +19,7 @@ export interface Workload {
 export function backlog(rig: Rig, workload: Pick<Workload, "converged">, controller: string[]) {
   return rig.phase(() => {
     rig.start(controller);
-    return until(() => workload.converged(), 10);
+    return until(() => (rig.checkAlive(), workload.converged()), 10);
   });
 }
 

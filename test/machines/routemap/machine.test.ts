@@ -19,8 +19,8 @@ const self = {
 };
 
 test("the routemap's chart settles every observation in one state", () => {
-  const up = { available: true, weight: 50, signature: "1" };
-  const down = { available: false, weight: 0, signature: "", reason: "deploy/v1: missing" };
+  const up = { available: true, weight: 50 };
+  const down = { available: false, weight: 0, reason: "deploy/v1: missing" };
   const write = patch(target, {});
   const plan = { writes: [], untried: false, faults: [], routed: true, records: [], notices: [] };
   const sound = { self, versions: [up, up], plan };

@@ -8,7 +8,7 @@ import { isPrivileged, renderDocuments } from "../../../machines/routemap/manife
 import { versionResources } from "../../../machines/routemap/resources.ts";
 import { confined, parseSpec, routemaps, type Spec } from "../../../machines/routemap/spec.ts";
 import { templateData } from "../../../machines/routemap/template-data.ts";
-import { ignoredWeights, inspect, weigh } from "../../../machines/routemap/versions.ts";
+import { ignoredWeights, inspect, signaturesOf, weigh } from "../../../machines/routemap/versions.ts";
 import { readManifests } from "../../../src/kube/manifests.ts";
 import { corpusFile, hasCorpus, readCase } from "../../support/corpus.ts";
 
@@ -116,7 +116,8 @@ describe("a version", () => {
     }));
     const spec = { versions, routingTemplates: {} };
     const { members } = inspect(spec, "own", cluster as never, readConfig(undefined), {});
-    return { versions: weigh(spec, members), warnings: ignoredWeights(spec, members) };
+    const signatures = signaturesOf(members.map((own) => own.map(({ resource }) => resource?.content)));
+    return { versions: weigh(spec, members), signatures, warnings: ignoredWeights(spec, members) };
   }
   const annotated = (weight: string) => ({ metadata: { annotations: { "iter8.tools/weight": weight } } });
 
@@ -154,7 +155,7 @@ describe("a version", () => {
       { kind: "ConfigMap", data: { a: "1" } },
       { kind: "ConfigMap", data: { a: "2" } },
       undefined,
-    ).versions.map(({ signature }) => signature);
+    ).signatures;
     expect(first).toMatch(/^\d+$/);
     expect(same).toBe(first);
     expect(new Set([first, ...others]).size).toBe(5);
@@ -187,8 +188,8 @@ test.runIf(hasCorpus)(
       const file = (name: string) => corpusFile("routemap/releases", release, name);
       const routemap = readManifests(readFileSync(file("manifests.yaml")), release)
         .map(({ object }) => routemaps.select(object as never))
-        .find(({ spec }) => typeof spec !== "string")!;
-      const spec = routemap.spec as Spec;
+        .find(({ strSpec }) => strSpec)!;
+      const spec = parseSpec(routemap.strSpec) as Spec;
       for (const { template: name, weights, text, object } of readCase(file("expected.json"))) {
         const data = templateData(
           routemap,
