@@ -21,11 +21,14 @@ export interface Annotated {
   generation?: { current: number; first: number };
 }
 
+const UNANNOTATED: Annotated = { translated: false };
+
 /** Keeps no other annotation: on a Secret, `last-applied-configuration` holds the data. */
 export function annotatedOf({ apiVersion, kind, metadata }: KubeObject): Annotated {
   const { annotations = {}, generation: current = 0 } = metadata;
   const [, first, last] = /^(\d+)-(\d+)$/.exec(annotations[SAME_SPEC] ?? "") ?? [];
   const isDeployment = apiVersion === "apps/v1" && kind === "Deployment";
+  if (!metadata.annotations && !isDeployment) return UNANNOTATED;
   return {
     value: annotations[VALUE],
     flyover: annotations[FLYOVER],

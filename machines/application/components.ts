@@ -19,7 +19,10 @@ export function componentsOf({ root, nodeOf }: Graph, precedence: readonly Value
   const open = (node: Node): Component[] =>
     node.found
       .map(({ member: { key }, foreign, health, scope }): Component => {
-        if (health) return { key, foreign, ...gradeOf(health), message: health.message };
+        if (health) {
+          const { value, status } = gradeOf(health);
+          return { key, foreign, value, status, message: health.message };
+        }
         const child = nodeOf(scope);
         const component = { key, foreign, ...worstOf(child.grades, precedence) };
         if (!nested.has(child)) nested.set(child, component);

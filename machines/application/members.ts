@@ -24,15 +24,17 @@ export interface Member {
   uid: string;
   deleting: boolean;
   labels: Labels;
-  owners: OwnerReference[];
+  owners: readonly OwnerReference[];
   annotated: Annotated;
   /** An Application is judged by its own members, never by its stored status. Anything else is judged on arrival. */
   basis: { scope: Scope } | { health: Health; creationTimestamp?: string };
 }
 
+const NO_OWNERS: Member["owners"] = [];
+
 export function selectMember(object: KubeObject): Member {
   const { apiVersion, kind, metadata } = object;
-  const { namespace, name, uid, labels = {}, ownerReferences: owners = [] } = metadata;
+  const { namespace, name, uid, labels = {}, ownerReferences: owners = NO_OWNERS } = metadata;
   const key = { group: groupVersion(apiVersion).group, kind, namespace, name };
   const annotated = annotatedOf(object);
   const deleting = metadata.deletionTimestamp !== undefined;
@@ -49,7 +51,8 @@ function verdictOn(object: KubeObject, annotated: Annotated): Member["basis"] {
     { ...object, metadata: { ...metadata, generation } },
     { now: 0, statusExpected: "always" },
   );
-  return { health: verdict, creationTimestamp: metadata.creationTimestamp };
+  const creationTimestamp = verdict.reason === "AwaitingStatus" ? metadata.creationTimestamp : undefined;
+  return { health: verdict, creationTimestamp };
 }
 
 const ownerKey = (uid: string): string => `owner ${uid}`;

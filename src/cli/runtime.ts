@@ -14,7 +14,9 @@ const FRUGAL = [
 const ROOMY = ["--semi-space-growth-factor=4", "--heap-growing-percent=60"];
 
 const BUSY_CPU_MICROSECONDS = 10e6;
-const LARGE_HEAP_BYTES = 60 * 2 ** 20;
+const BUSY_HEAP_BYTES = 60 * 2 ** 20;
+/** A roomy young generation takes 32 MiB, which is too much beside a smaller heap. */
+const LARGE_HEAP_BYTES = 96 * 2 ** 20;
 /** Under a container's limit that is lower, the heap stays frugal however large it gets. */
 const ROOMY_LIMIT_BYTES = 512 * 2 ** 20;
 
@@ -25,9 +27,10 @@ const ROOMY_LIMIT_BYTES = 512 * 2 ** 20;
  */
 export function tuneRuntime(): void {
   FRUGAL.forEach(setFlagsFromString);
-  const isLarge = (): boolean => getHeapStatistics().used_heap_size > LARGE_HEAP_BYTES;
-  setOnce(["--opt"], () => isLarge() || process.cpuUsage().user > BUSY_CPU_MICROSECONDS);
-  if ((process.constrainedMemory() || Infinity) >= ROOMY_LIMIT_BYTES) setOnce(ROOMY, isLarge);
+  const heap = (): number => getHeapStatistics().used_heap_size;
+  setOnce(["--opt"], () => heap() > BUSY_HEAP_BYTES || process.cpuUsage().user > BUSY_CPU_MICROSECONDS);
+  if ((process.constrainedMemory() || Infinity) >= ROOMY_LIMIT_BYTES)
+    setOnce(ROOMY, () => heap() > LARGE_HEAP_BYTES);
 }
 
 function setOnce(flags: string[], isDue: () => boolean): void {

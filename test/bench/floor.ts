@@ -37,6 +37,8 @@ function measure(prepare, controllerOn: (rig: Rig) => string[]): Promise<Figures
     const last = await storm(rig, workload);
     return {
       backlogSeconds: first.seconds,
+      backlogBusySeconds: first.busySeconds,
+      backlogOthersBusySeconds: first.othersBusySeconds,
       quietSeconds: first.quietSeconds,
       backlogWrites: first.writes,
       backlogCpuSeconds: first.cpuSeconds,
@@ -44,6 +46,8 @@ function measure(prepare, controllerOn: (rig: Rig) => string[]): Promise<Figures
       restartCpuSeconds: restart.cpuSeconds,
       singleMs: single.medianMs,
       stormSeconds: last.seconds,
+      stormBusySeconds: last.busySeconds,
+      stormOthersBusySeconds: last.othersBusySeconds,
       stormWrites: last.writes,
       stormCpuSeconds: last.cpuSeconds,
       leftWrong: last.leftWrong,

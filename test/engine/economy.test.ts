@@ -2,9 +2,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { controller, source, statechart } from "watchkeeper";
 import { EmbeddedCluster } from "watchkeeper/testing";
 import subscription from "../../machines/subscription/index.ts";
 import { Pass } from "../../src/engine/actors/pass.ts";
+import { configMap } from "../machines/nodegroup/fixtures.ts";
 import {
   acknowledge,
   channelIn,
@@ -35,6 +37,56 @@ test("a steady stream of changes to many channels is written in batches", async 
   await cluster.settle();
   for (const channel of channels) expect(await entriesOf(cluster.api, channel)).toHaveLength(15);
   expect(cluster.network.writes.filter(({ path }) => path.includes("channels")).length).toBeLessThan(60);
+});
+
+test("a channel that has served a new Subscription does not go on overtaking for the backlog", async () => {
+  const { cluster } = await clusterWithChannels(1);
+  for (let i = 0; i < 40; i++) await cluster.api.create(subscriptionIn("team-0", `old${i}`));
+  const { engine } = cluster.start([subscription]);
+  const actor = (name) => [...engine.actors()].find(({ object }) => object.name === name);
+  const reaches = async (name, state) => {
+    while (actor(name)?.journal.record.state !== state) await cluster.advance(1);
+  };
+  await reaches("old0", "pending.awaitingVerdict");
+  const channel = [...engine.actors()].find(({ desk }) => desk.shared);
+  await cluster.api.create(subscriptionIn("team-0", "new"));
+  await reaches("new", "pending.joiningChannel");
+  expect(channel.fresh).toBe(true);
+  await reaches("new", "pending.awaitingVerdict");
+  expect(channel.fresh).toBe(false);
+});
+
+test("memo works again only when its arguments change", async () => {
+  const cluster = new EmbeddedCluster();
+  onTestFinished(() => cluster.stop());
+  const object = await cluster.api.create(configMap("a", { left: "1", right: "1" }, "default"));
+  const [calls, results] = [[], []];
+  const double = ({ text }) => (calls.push(text), text + text);
+  const machine = controller({
+    name: "memo",
+    manages: source({ kind: { apiVersion: "v1", kind: "ConfigMap" }, name: "a", select: ({ data }) => data }),
+    chart: statechart()
+      .setup({ guards: {}, effects: {} })
+      .createMachine({
+        id: "memo",
+        states: {
+          pending: { states: { deciding: { always: [{ target: "#ready" }] } } },
+          ready: {},
+          finalizing: {},
+          deleted: {},
+        },
+      }),
+    observe({ left, right }, reads) {
+      results.push([left, right].map((text) => reads.memo(double, { text })).join());
+      return { observation: {} };
+    },
+  });
+  cluster.start([machine]);
+  await cluster.settle();
+  await cluster.api.patch(object, { data: { right: "2" } });
+  await cluster.settle();
+  expect(calls).toEqual(["1", "1", "2"]);
+  expect([...new Set(results)]).toEqual(["11,11", "11,22"]);
 });
 
 test("a restored actor observes neither before its kind is listed nor because of an election", async () => {

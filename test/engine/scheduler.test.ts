@@ -29,6 +29,29 @@ test("a lone fresh job does not wait for the slot that a backlog's slow write ho
   expect(started).toEqual(["effect", "old1", "new"]);
 });
 
+test("large writes go a few at a time, and a lone fresh one still goes at once", async () => {
+  const clock = new VirtualClock();
+  const [scheduler, started] = [new Scheduler(clock), []];
+  const job = (name) => ({ weight: 5, start: () => (started.push(name), [new Promise<void>(() => {})]) });
+  for (let i = 0; i < 20; i++) scheduler.queue(job(i), "effect");
+  await clock.advance(10);
+  scheduler.queue(job("new"), "effect", true);
+  await clock.advance(10);
+  expect(started).toEqual([0, 1, 2, 3, "new"]);
+});
+
+test("under steady effects, a backlog of statuses goes on, slowly", async () => {
+  const clock = new VirtualClock();
+  const scheduler = new Scheduler(clock);
+  let statuses = 0;
+  const reply = () => [new Promise<void>((resolve) => clock.after(5, resolve))];
+  const effect = { start: () => (clock.after(1, () => scheduler.queue(effect, "effect")), reply()) };
+  scheduler.queue(effect, "effect");
+  for (let i = 0; i < 100; i++) scheduler.queue({ start: () => (statuses++, reply()) }, "status");
+  await clock.advance(950);
+  expect(statuses).toBe(10);
+});
+
 /** A hundred observers that stop at one read until it has loaded. */
 function backlogOnALoadingRead() {
   const clock = new VirtualClock();

@@ -135,7 +135,7 @@ function learn(memory: Memory, outcome: Outcome, at: number): Memory {
  * cache would delete the member. So an adoption rests on a live read, and on that only for the write that follows it.
  */
 function planOwners(
-  current: OwnerReference[],
+  current: readonly OwnerReference[],
   edits: Edit[],
   outcomes: readonly Outcome[],
 ): Pick<Observation, "owners" | "unconfirmed"> {

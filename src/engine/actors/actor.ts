@@ -44,7 +44,7 @@ export class Actor implements Reader, Observer {
   calls: Call[] | undefined;
   readonly #position: Position;
   #stale = false;
-  #freshUntil = 0;
+  #freshAt = -Infinity;
   #faults = 0;
   #cancelTimer: Cancel | undefined;
 
@@ -68,7 +68,7 @@ export class Actor implements Reader, Observer {
   }
 
   get fresh(): boolean {
-    return this.population.services.clock.monotonic() < this.#freshUntil;
+    return this.population.services.clock.monotonic() < this.#freshAt + FRESH_MS;
   }
 
   /** A dependency changed. To an actor that is still on its way to ready, that is progress, not news. */
@@ -77,12 +77,20 @@ export class Actor implements Reader, Observer {
     const news = own || !this.#position.state.startsWith("pending");
     this.outbox.ledger.disturbed(trigger);
     // The echo of a write is no cause of anything: the step shows the write itself.
-    if (this.outbox.isWriting(trigger.object)) this.observeSoon();
-    else this.hurry(trigger, fresh && news && this.outbox.inFlight === 0);
+    if (this.outbox.isWriting(trigger.object)) return this.observeSoon();
+    const urgent = fresh && news && this.outbox.inFlight === 0;
+    this.hurry(trigger, urgent && !this.desk.shared);
+    // The news may be one requester's answer, which is no reason for a write for the others to overtake.
+    if (urgent && this.desk.shared) this.population.services.scheduler.observers.add(this, true);
+  }
+
+  /** A shared owner's write has carried all that was asked of it by this time. What is asked later may be a backlog. */
+  served(time: number): void {
+    if (this.desk.shared && this.#freshAt <= time) this.#freshAt = -Infinity;
   }
 
   hurry(trigger: Trigger, fresh: boolean): void {
-    if (fresh) this.#freshUntil = this.population.services.clock.monotonic() + FRESH_MS;
+    if (fresh) this.#freshAt = this.population.services.clock.monotonic();
     this.journal.triggered(trigger);
     this.observeSoon();
   }
@@ -149,7 +157,8 @@ export class Actor implements Reader, Observer {
     this.desk.send(pass.asks);
     this.desk.answer(pass.answers);
     this.population.census.observed(this);
-    this.memory = observed?.memory ?? this.memory;
+    // An equal copy would be held beside the journal's.
+    if (!sameJson(observed?.memory ?? this.memory, this.memory)) this.memory = observed?.memory;
     this.outbox.outcomes = [];
     this.waitingFor = undefined;
 

@@ -38,6 +38,11 @@ export class Desk {
 
   constructor(private readonly actor: Actor) {}
 
+  /** Several actors ask things of this one. */
+  get shared(): boolean {
+    return (this.received?.size ?? 0) > 1;
+  }
+
   /** Replaces this actor's requests. */
   send(asks: ReadonlyMap<string, Ask>): void {
     const { actor } = this;

@@ -13,6 +13,11 @@ import type { Actor } from "./actor.ts";
 /** An actor counts as busy for this long after a reply. */
 const BUSY_MS = 1000;
 
+/** A write for many is large. Sixteen at once would keep everything else waiting, in the server and in its readers. */
+const REQUESTERS_PER_SLOT = 10;
+/** One that is stuck must leave room for the rest. */
+const MOST_SLOTS = 5;
+
 const storedOutbox = z.object({ attempts: storedAttempts, notices: z.array(z.string()) });
 
 export interface Wanted {
@@ -50,6 +55,10 @@ export class Outbox implements Job {
 
   get inFlight(): number {
     return this.#sending.length;
+  }
+
+  get weight(): number {
+    return Math.min(Math.ceil((this.actor.desk.received?.size || 1) / REQUESTERS_PER_SLOT), MOST_SLOTS);
   }
 
   isWriting(object: ObjectKey | undefined): boolean {
@@ -112,7 +121,7 @@ export class Outbox implements Job {
     const { desk, population } = this.actor;
     const again =
       this.queued === "batch" || population.services.clock.monotonic() - this.#answeredAt < BUSY_MS;
-    return again && (desk.received?.size ?? 0) > 1 ? "batch" : "effect";
+    return again && desk.shared ? "batch" : "effect";
   }
 
   #sendable(due: NamedEffect[]): NamedEffect[] {
@@ -138,6 +147,7 @@ export class Outbox implements Job {
     const result = await executor.perform(effect, effect.target && this.#sight(keyOf(effect.target)));
     const outcome = { name, effect, ...result };
     this.#answeredAt = clock.monotonic();
+    if (result.result === "done") this.actor.served(began);
     this.ledger.record(outcome);
     this.outcomes.push(outcome);
     this.actor.journal.attempted(effectRecord(outcome, Math.round(this.#answeredAt - began)));

@@ -161,7 +161,7 @@ function build<Seen>(
     },
     declared: (state) => declared.get(state),
     stateOf: ({ value }) =>
-      typeof value === "string" ? value : `${Object.keys(value)[0]}.${Object.values(value)[0]}`,
+      typeof value === "string" ? value : [...Object.keys(value), ...Object.values(value)].join("."),
     effectsOf: (snapshot, seen) =>
       Object.values(snapshot.children).flatMap((child) => {
         const name = String(dig(child, "src"));

@@ -12,7 +12,6 @@ const GRACE_MS = 5000;
 export class SharedWatch {
   readonly feed: Feed;
   readonly label: string;
-  readonly loading: Unknown;
   /** Set once the watch has been down for too long, or was refused from the start. */
   failure: Unknown | undefined;
   #cancelGrace: Cancel | undefined;
@@ -33,7 +32,6 @@ export class SharedWatch {
     ]
       .filter(Boolean)
       .join(" ");
-    this.loading = new Unknown(`Waiting for the watch on ${this.label}.`, false);
   }
 
   stop(): void {

@@ -43,8 +43,10 @@ export class Edges {
   add(topic: Topic, key: string): void {
     let cell = topic.cells.get(key);
     if (!cell) topic.cells.set(key, (cell = { topic, key, readers: new Set() }));
-    cell.readers.add(this.reader);
-    (this.#next ??= new Set()).add(cell);
+    const next = (this.#next ??= new Set());
+    // Most passes read what the last one did, in the same order, and a cell may have thousands of readers.
+    if (cell !== this.cells[next.size] && !next.has(cell)) cell.readers.add(this.reader);
+    next.add(cell);
   }
 
   /** Ends a pass. A pass that was cut short keeps the old edges too, so that the watches behind them stay open. */

@@ -19,6 +19,8 @@ export class Watched<T> extends Topic {
   readonly view: View<T>;
   /** Told of every change, for what must not list the whole view each time. */
   readonly followers = new Set<{ changed(watched: Watched<T>, change: Change<T>): void }>();
+  /** Each source has its own, since one that joins a running watch loads by itself. */
+  readonly #loading: Unknown;
 
   constructor(
     readonly source: OpenSource<T>,
@@ -26,6 +28,7 @@ export class Watched<T> extends Topic {
     private readonly onUnread: () => void,
   ) {
     super();
+    this.#loading = new Unknown(`Waiting for the watch on ${watch.label}.`, false);
     this.view = new View(source, {
       changed: (change) => this.#changed(change),
       synced: () => this.recovered(),
@@ -98,7 +101,7 @@ export class Watched<T> extends Topic {
   #require(known: boolean, edges: Edges): void {
     if (known) return;
     edges.add(this, HEALTH);
-    throw this.watch.failure ?? this.watch.loading;
+    throw this.watch.failure ?? this.#loading;
   }
 
   #changed(change: Change<T>): void {

@@ -6,12 +6,12 @@ import { Observers } from "./observers.ts";
 const PRIORITIES = ["effect", "batch", "status", "event"] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
-/** Requests in flight, by priority: when nothing more urgent is going on, and when something is. */
-const SLOTS: Record<Priority, { alone: number; yielding: number }> = {
-  effect: { alone: 16, yielding: 16 },
-  batch: { alone: 16, yielding: 1 },
-  status: { alone: 16, yielding: 1 },
-  event: { alone: 8, yielding: 0 },
+/** Requests in flight. While something more urgent is going on, a line has one slot, and a turn at it this often. */
+const PACE: Record<Priority, { slots: number; turnMs: number }> = {
+  effect: { slots: 16, turnMs: 0 },
+  batch: { slots: 16, turnMs: 0 },
+  status: { slots: 16, turnMs: 100 },
+  event: { slots: 8, turnMs: 2000 },
 };
 /** More urgent work counts as going on for this long after it ends: the rest of a burst is usually on its way. */
 const LULL_MS = 25;
@@ -23,6 +23,8 @@ const SLICE = 100;
 const STALLED_MS = 120_000;
 
 export interface Job {
+  /** How many slots each of its requests takes. By default, one. */
+  readonly weight?: number;
   /** Starts up to `most` requests, and returns one promise for each. */
   start(most: number): Promise<void>[];
 }
@@ -30,8 +32,13 @@ export interface Job {
 interface Line {
   priority: Priority;
   waiting: Lanes<Job>;
+  /** Slots that are taken. */
   inFlight: number;
+  /** Its extra slot is taken. */
+  overtaking: boolean;
   activeAt: number;
+  /** When it last took a slot other than the extra one. */
+  turnAt: number;
 }
 
 /** Decides who observes and who writes next. Each actor is in each queue at most once, which bounds them. */
@@ -41,7 +48,9 @@ export class Scheduler {
     priority,
     waiting: new Lanes(),
     inFlight: 0,
+    overtaking: false,
     activeAt: -Infinity,
+    turnAt: -Infinity,
   }));
   readonly #requests = new Set<Promise<void>>();
   #deferred = false;
@@ -102,11 +111,10 @@ export class Scheduler {
     }
     let urgentAt = -Infinity;
     for (const line of this.#lines) {
-      const { alone, yielding } = SLOTS[line.priority];
-      // A line that has had no turn for a while gets one, so that steady urgent work does not starve it.
-      const starved = now - line.activeAt > SLOW_MS && line.waiting.size > 0;
-      this.#fill(line, now - urgentAt >= LULL_MS ? alone : Math.max(yielding, starved ? 1 : 0));
-      urgentAt = Math.max(urgentAt, line.inFlight > 0 ? now : line.activeAt);
+      const { slots, turnMs } = PACE[line.priority];
+      const yielding = now - line.turnAt >= turnMs ? 1 : 0;
+      this.#fill(line, now - urgentAt >= LULL_MS ? slots : yielding);
+      urgentAt = Math.max(urgentAt, line.inFlight > 0 || line.overtaking ? now : line.activeAt);
     }
     if (this.#lines.every(({ waiting }) => waiting.size === 0)) return;
     this.#cancelTimer ??= this.clock.after(LULL_MS, () => {
@@ -117,23 +125,32 @@ export class Scheduler {
 
   #fill(line: Line, slots: number): void {
     const { waiting } = line;
-    const hasRoom = (most: number): boolean => line.inFlight < most && this.#requests.size < MOST_IN_FLIGHT;
-    const start = (job: Job | undefined, most: number): void =>
-      job?.start(most - line.inFlight).forEach((request) => this.#track(line, request));
-    while (waiting.size > 0 && hasRoom(slots)) start(waiting.take(), slots);
+    const hasRoom = (): boolean => this.#requests.size < MOST_IN_FLIGHT;
+    while (waiting.size > 0 && line.inFlight < slots && hasRoom()) {
+      const job = waiting.take();
+      const weight = job?.weight ?? 1;
+      for (const request of job?.start(slots - line.inFlight) ?? []) {
+        line.inFlight += weight;
+        line.turnAt = this.clock.monotonic();
+        this.#track(line, request, () => (line.inFlight -= weight));
+      }
+    }
     // A lone change has a slot of its own, or it would wait for as long as the backlog's slowest write.
-    if (waiting.freshSize === 1 && hasRoom(slots + 1)) start(waiting.takeFresh(), slots + 1);
+    if (waiting.freshSize !== 1 || line.overtaking || !hasRoom()) return;
+    for (const request of waiting.takeFresh()?.start(1) ?? []) {
+      line.overtaking = true;
+      this.#track(line, request, () => (line.overtaking = false));
+    }
   }
 
-  #track(line: Line, request: Promise<void>): void {
+  #track(line: Line, request: Promise<void>, release: () => void): void {
     let holdsSlot = true;
     const free = (): void => {
-      if (holdsSlot) line.inFlight--;
+      if (holdsSlot) release();
       holdsSlot = false;
       this.#progressAt = line.activeAt = this.clock.monotonic();
       this.#runSoon();
     };
-    line.inFlight++;
     line.activeAt = this.clock.monotonic();
     const cancel = this.clock.after(SLOW_MS, free);
     this.#requests.add(request);

@@ -31,7 +31,10 @@ export function verdict(state: HealthState, reason: string, message: string): He
   return { state, reason, message };
 }
 
-export const exists = (): Health => verdict("ready", "Exists", "It exists");
+/** Most objects have this verdict, and caches keep it. */
+const EXISTS = Object.freeze(verdict("ready", "Exists", "It exists"));
+
+export const exists = (): Health => EXISTS;
 export const paused = (): Health => verdict("suspended", "Paused", "It is paused");
 export const notObserved = (): Health =>
   verdict("progressing", "NotObserved", "Its controller has not seen the latest spec");

@@ -28,6 +28,14 @@ export async function withRig<T>(measure: (rig: Rig) => Promise<T>): Promise<T> 
   }
 }
 
+function machineCpuSeconds() {
+  const [user, nice, system, , , irq, softirq] = readFileSync("/proc/stat", "utf8")
+    .split(/ +/)
+    .slice(1)
+    .map(Number);
+  return (user + nice + system + irq + softirq) / TICKS_PER_SECOND;
+}
+
 export class Rig {
   /** For the users and the other controllers that a workload plays. */
   readonly wire: Wire;
@@ -81,13 +89,21 @@ export class Rig {
     return Number(/VmHWM:\s*(\d+)/.exec(this.#proc("status"))![1]) / 1024;
   }
 
-  /** `seconds` is the time of `action`. The other figures run on until the controller has nothing left to do. */
+  /**
+   * `seconds` is the time of `action`, and the two `busy` figures are the CPU that the controller and the rest of the
+   * machine took in it. The others run on until the controller has nothing left to do.
+   */
   async phase(action: () => Promise<unknown>) {
     const [before, cpuBefore, began] = [await this.#audit.totals(), this.cpuSeconds, Date.now()];
+    const machineBefore = machineCpuSeconds();
     const seconds = await secondsOf(action);
+    const busySeconds = this.cpuSeconds - cpuBefore;
+    const othersBusySeconds = machineCpuSeconds() - machineBefore - busySeconds;
     const after = await this.#quiet();
     return {
       seconds,
+      busySeconds,
+      othersBusySeconds,
       quietSeconds: Math.max(after.lastAt - began, 0) / 1000,
       requests: after.requests - before.requests,
       discoveries: after.discoveries - before.discoveries,
