@@ -5,7 +5,7 @@ import type { Config } from "./config.ts";
 import { finalizerMailbox } from "./finalizer/mailbox.ts";
 import { planOutputs, type Plan } from "./outputs.ts";
 import { recordSchema } from "./records.ts";
-import { renderAll } from "./rendering.ts";
+import { renderAll, type Rendering } from "./rendering.ts";
 import { FINALIZER } from "./resources.ts";
 import { confined, parseSpec, specSchema, type Routemap } from "./spec.ts";
 import { visiblePartOf } from "./template-data.ts";
@@ -72,11 +72,11 @@ export function observe(
     members.map((own) => own.map(({ resource }) => resource?.content)),
   );
   const split = versions.map(({ weight }, i) => ({ weight, signature: signatures[i] ?? "" }));
-  const rendering = cluster.memo(renderAll, visiblePartOf(routemap), spec, split);
+  const render = (): Rendering => cluster.memo(renderAll, visiblePartOf(routemap), spec, split);
   const known = { cluster, config, remembered: memory.outputs };
   const plan =
     all.find(({ unreadable }) => unreadable)?.unreadable ??
-    cluster.attempt(() => planOutputs(routemap, rendering, known));
+    cluster.attempt(() => planOutputs(routemap, render(), known));
   if (typeof plan === "string" || plan instanceof Unknown) {
     use(cluster, all, memory.routed, false);
     const unreadable = typeof plan === "string" ? plan : plan.message;

@@ -105,7 +105,10 @@ function parseWeight(annotation = ""): number | undefined {
   return /^\d+$/.test(annotation) && Number(annotation) <= HEAVIEST ? Number(annotation) : undefined;
 }
 
-/** From the `content` of each version's resources. A version that lacks one has no signature. */
+/**
+ * From the `content` of each version's resources. A version that lacks one has no signature. A/B/n users are assigned
+ * by it, so it must stay the same across releases.
+ */
 export function signaturesOf(versions: (string | undefined)[][]): string[] {
   return versions.map((contents) => {
     if (contents.includes(undefined)) return "";

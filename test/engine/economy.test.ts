@@ -39,8 +39,8 @@ test("a steady stream of changes to many channels is written in batches", async 
   expect(cluster.network.writes.filter(({ path }) => path.includes("channels")).length).toBeLessThan(60);
 });
 
-test("a channel that has served a new Subscription does not go on overtaking for the backlog", async () => {
-  const { cluster } = await clusterWithChannels(1);
+test("a channel overtakes for a new Subscription and for a repair, but not for the backlog between them", async () => {
+  const { cluster, channels } = await clusterWithChannels(1);
   for (let i = 0; i < 40; i++) await cluster.api.create(subscriptionIn("team-0", `old${i}`));
   const { engine } = cluster.start([subscription]);
   const actor = (name) => [...engine.actors()].find(({ object }) => object.name === name);
@@ -54,6 +54,11 @@ test("a channel that has served a new Subscription does not go on overtaking for
   expect(channel.fresh).toBe(true);
   await reaches("new", "pending.awaitingVerdict");
   expect(channel.fresh).toBe(false);
+
+  await cluster.advance(5000);
+  const wiped = await cluster.api.patch(channels[0], { spec: { subscribers: [] } });
+  await reaches(wiped.metadata.name, "pending.writing");
+  expect(channel.fresh).toBe(true);
 });
 
 test("memo works again only when its arguments change", async () => {

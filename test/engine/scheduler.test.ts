@@ -40,7 +40,7 @@ test("large writes go a few at a time, and a lone fresh one still goes at once",
   expect(started).toEqual([0, 1, 2, 3, "new"]);
 });
 
-test("under steady effects, a backlog of statuses goes on, slowly", async () => {
+test("under steady effects, a backlog of statuses goes on slowly, and fresh ones do not wait for it", async () => {
   const clock = new VirtualClock();
   const scheduler = new Scheduler(clock);
   let statuses = 0;
@@ -50,6 +50,10 @@ test("under steady effects, a backlog of statuses goes on, slowly", async () => 
   for (let i = 0; i < 100; i++) scheduler.queue({ start: () => (statuses++, reply()) }, "status");
   await clock.advance(950);
   expect(statuses).toBe(10);
+  let fresh = 0;
+  for (let i = 0; i < 20; i++) scheduler.queue({ start: () => (fresh++, reply()) }, "status", true);
+  await clock.advance(100);
+  expect(fresh).toBe(20);
 });
 
 /** A hundred observers that stop at one read until it has loaded. */

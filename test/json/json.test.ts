@@ -39,6 +39,11 @@ test("values are the same exactly when their fingerprints are", () => {
   );
 });
 
+test("a fingerprint is the SHA-256 of canonical JSON, on which stored receipts and file names rest", () =>
+  expect(fingerprint({ b: 1, a: [1, 2] })).toBe(
+    "94a786c3662bc7beeb598efa7d8cb58d7bea25d6c275ea9785a0230ff1f8c2ba",
+  ));
+
 test("a merge patch holds only what differs, with null for what went", () => {
   expect(
     mergePatch({ a: { x: 1, y: 2 }, list: [1], gone: 1 }, { a: { x: 1 }, list: [1, 2], empty: {} }),

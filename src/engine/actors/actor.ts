@@ -79,9 +79,10 @@ export class Actor implements Reader, Observer {
     // The echo of a write is no cause of anything: the step shows the write itself.
     if (this.outbox.isWriting(trigger.object)) return this.observeSoon();
     const urgent = fresh && news && this.outbox.inFlight === 0;
-    this.hurry(trigger, urgent && !this.desk.shared);
-    // The news may be one requester's answer, which is no reason for a write for the others to overtake.
-    if (urgent && this.desk.shared) this.population.services.scheduler.observers.add(this, true);
+    // To a busy owner the news may be one requester's answer, which is no reason for its next batch to overtake.
+    const batching = this.desk.shared && this.outbox.busy;
+    this.hurry(trigger, urgent && !batching);
+    if (urgent && batching) this.population.services.scheduler.observers.add(this, true);
   }
 
   /** A shared owner's write has carried all that was asked of it by this time. What is asked later may be a backlog. */
@@ -157,8 +158,9 @@ export class Actor implements Reader, Observer {
     this.desk.send(pass.asks);
     this.desk.answer(pass.answers);
     this.population.census.observed(this);
+    const memory = observed?.memory ?? this.memory;
     // An equal copy would be held beside the journal's.
-    if (!sameJson(observed?.memory ?? this.memory, this.memory)) this.memory = observed?.memory;
+    if (!sameJson(memory, this.memory)) this.memory = memory;
     this.outbox.outcomes = [];
     this.waitingFor = undefined;
 

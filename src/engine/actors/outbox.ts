@@ -15,7 +15,7 @@ const BUSY_MS = 1000;
 
 /** A write for many is large. Sixteen at once would keep everything else waiting, in the server and in its readers. */
 const REQUESTERS_PER_SLOT = 10;
-/** One that is stuck must leave room for the rest. */
+/** Three such writes may be stuck and still leave a slot for the rest. */
 const MOST_SLOTS = 5;
 
 const storedOutbox = z.object({ attempts: storedAttempts, notices: z.array(z.string()) });
@@ -55,6 +55,15 @@ export class Outbox implements Job {
 
   get inFlight(): number {
     return this.#sending.length;
+  }
+
+  /** It has a write to send, or has just sent one. */
+  get busy(): boolean {
+    return this.queued !== undefined || this.#justAnswered;
+  }
+
+  get #justAnswered(): boolean {
+    return this.actor.population.services.clock.monotonic() - this.#answeredAt < BUSY_MS;
   }
 
   get weight(): number {
@@ -118,10 +127,8 @@ export class Outbox implements Job {
 
   /** An owner that is writing again and again for its requesters waits in a narrow queue, where its batch grows. */
   #effectPriority(): Priority {
-    const { desk, population } = this.actor;
-    const again =
-      this.queued === "batch" || population.services.clock.monotonic() - this.#answeredAt < BUSY_MS;
-    return again && desk.shared ? "batch" : "effect";
+    const again = this.queued === "batch" || this.#justAnswered;
+    return again && this.actor.desk.shared ? "batch" : "effect";
   }
 
   #sendable(due: NamedEffect[]): NamedEffect[] {
@@ -147,7 +154,7 @@ export class Outbox implements Job {
     const result = await executor.perform(effect, effect.target && this.#sight(keyOf(effect.target)));
     const outcome = { name, effect, ...result };
     this.#answeredAt = clock.monotonic();
-    if (result.result === "done") this.actor.served(began);
+    if (result.result === "done" && !isRead(effect)) this.actor.served(began);
     this.ledger.record(outcome);
     this.outcomes.push(outcome);
     this.actor.journal.attempted(effectRecord(outcome, Math.round(this.#answeredAt - began)));

@@ -39,7 +39,9 @@ export class Pass extends Reading implements Cluster {
   run(memory: unknown): Observed<unknown, unknown> | undefined {
     const sources = sourcesDefined();
     try {
-      return this.#observe(memory);
+      const observed = this.#observe(memory);
+      this.actor.calls?.splice(this.#memos);
+      return observed;
     } catch (error) {
       // A new source is never synced, and the end of its list would call `observe` again, for ever.
       if (sourcesDefined() === sources) throw error;

@@ -69,7 +69,10 @@ export interface Cluster extends Reads {
   /** The other field managers that have lately changed an object after this actor wrote to it. */
   readonly rivals: readonly string[];
 
-  /** Calls a costly pure function, or gives its last result if the arguments, which must be plain JSON, are equal. */
+  /**
+   * Calls a costly pure function, or gives what it gave at this turn of the last observation if the arguments are equal.
+   * They must be plain JSON, and neither they nor the result may be changed afterwards.
+   */
   memo<Args extends unknown[], Result>(work: (...args: Args) => Result, ...args: Args): Result;
 
   /** Makes a standing request of the actor for `key`, and gives its answer to that very request, once there is one. */

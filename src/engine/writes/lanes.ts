@@ -35,6 +35,11 @@ export class Lanes<T> {
     return this.#fresh.size;
   }
 
+  /** So many are fresh that they are a backlog themselves. */
+  get flooded(): boolean {
+    return this.#fresh.size >= FRESH_PLACES;
+  }
+
   /** An item that is already here keeps its place, or moves up. */
   add(item: T, fresh: boolean): void {
     if (this.#fresh.has(item)) return;

@@ -129,14 +129,16 @@ export class Scheduler {
     while (waiting.size > 0 && line.inFlight < slots && hasRoom()) {
       const job = waiting.take();
       const weight = job?.weight ?? 1;
-      for (const request of job?.start(slots - line.inFlight) ?? []) {
+      for (const request of job?.start(Math.ceil((slots - line.inFlight) / weight)) ?? []) {
         line.inFlight += weight;
         line.turnAt = this.clock.monotonic();
         this.#track(line, request, () => (line.inFlight -= weight));
       }
     }
-    // A lone change has a slot of its own, or it would wait for as long as the backlog's slowest write.
-    if (waiting.freshSize !== 1 || line.overtaking || !hasRoom()) return;
+    // Fresh changes have a slot of their own, or they would wait for as long as the backlog's slowest write.
+    // Several batches would only be made smaller by it.
+    const crowded = line.priority === "batch" ? waiting.freshSize > 1 : waiting.flooded;
+    if (crowded || line.overtaking || !hasRoom()) return;
     for (const request of waiting.takeFresh()?.start(1) ?? []) {
       line.overtaking = true;
       this.#track(line, request, () => (line.overtaking = false));

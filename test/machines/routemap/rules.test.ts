@@ -156,7 +156,8 @@ describe("a version", () => {
       { kind: "ConfigMap", data: { a: "2" } },
       undefined,
     ).signatures;
-    expect(first).toMatch(/^\d+$/);
+    // Another value would reassign every A/B/n user at an upgrade.
+    expect(first).toBe("1292815775508919948");
     expect(same).toBe(first);
     expect(new Set([first, ...others]).size).toBe(5);
     expect(others.at(-1)).toBe("");
