@@ -111,6 +111,7 @@ test("a daemon says which CRD or right it lacks, serves its actors and metrics o
   await expect
     .poll(async () => (await json("state=pending.awaitingVerdict")).actors, { timeout: 90_000 })
     .toHaveLength(2);
+  await expect.poll(async () => (await json("state=pending.awaitingChannel")).actors).toHaveLength(1);
   expect(await text("/readyz")).toBe("200 ok\n");
 
   const first = await json("machine=subscription&state=pending&limit=2");

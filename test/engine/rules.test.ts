@@ -272,7 +272,12 @@ describe("effects", () => {
     const daemon = await start();
     const a = await order("a", { value: "1" });
     await eventually(() => writes().length === 1);
-    for (const value of ["2", "3"]) await api.patch(a, { data: { value } });
+    await api.patch(a, { data: { value: "2" } });
+    const { resourceVersion } = (await api.patch(a, { data: { value: "3" } })).metadata;
+    const { edges, object } = daemon.actor("copier", "a");
+    await expect
+      .poll(() => daemon.engine.services.cache.sighting(edges, object))
+      .toMatchObject({ resourceVersion });
     await sleep(300);
     expect([writes().length, daemon.actor("copier", "a").journal.record.state]).toEqual([
       1,

@@ -17,7 +17,7 @@ function stateFiles(name: string) {
   return Object.fromEntries(files.map((file) => [file, readFileSync(join(folder, file), "latin1")]));
 }
 
-describe.concurrent("a marker planted in Secrets", () => {
+describe("a marker planted in Secrets", () => {
   test("shows in nothing that the daemon says or keeps", async ({ expect }) => {
     const { api, plane, proxy } = cluster;
     const { login, configure, clusterWide } = await plant(api, await cluster.namespace());

@@ -9,7 +9,7 @@ async function play(stage: Stage): Promise<void> {
   let readySince = "";
 
   await stage.step("The daemon is killed with SIGKILL.", async () => {
-    readySince = (await stage.expect("nodegroup", "workers", "ready")).since;
+    readySince = (await stage.expect("application", "checkout", "ready")).since;
     await stage.kill();
   });
   await stage.step(
@@ -33,7 +33,7 @@ async function play(stage: Stage): Promise<void> {
     async () => {
       await setAvailable(api, green, "True");
       await stage.expect("application", "store", "ready");
-      assert.equal((await stage.expect("nodegroup", "workers", "ready")).since, readySince);
+      assert.equal((await stage.expect("application", "checkout", "ready")).since, readySince);
     },
   );
 }

@@ -478,7 +478,7 @@ describe("waiting", () => {
     const it = await space();
     await it.apply([configMap("old")], { applySet: "s" });
     const { code, stderr } = await command(
-      ["apply", "-n", it.namespace, "--wait", "--timeout", "3s", "--applyset", "s", "--prune"],
+      ["apply", "-n", it.namespace, "--wait", "--timeout", "6s", "--applyset", "s", "--prune"],
       [deployment("web")],
     );
     expect([code, stderr]).toEqual([
@@ -626,7 +626,7 @@ describe("prune and delete", () => {
     ];
     const it = await space();
     await it.apply(input);
-    expect(await command(["delete", "--timeout", "3s"], input)).toMatchObject({
+    expect(await command(["delete", "--timeout", "6s"], input)).toMatchObject({
       code: 3,
       stderr: expect.stringMatching(/Timed out.*example.com\/backup/),
     });

@@ -246,10 +246,12 @@ describe("deletion", () => {
     expect((await api.get(sub)).metadata.finalizers).toEqual([FINALIZER]);
     lift();
     await expect.poll(() => api.get(sub)).toBeUndefined();
-    const accepted = writes().filter(({ status, path }) => status === 200 && !path.endsWith("/status"));
-    expect(
-      accepted.slice(-2).map(({ body }) => Object.keys(JSON.parse(body).spec ?? { finalizer: 1 })[0]),
-    ).toEqual(["subscribers", "finalizer"]);
+    const lastAccepted = () =>
+      writes()
+        .filter(({ status, path }) => status === 200 && !path.endsWith("/status"))
+        .slice(-2)
+        .map(({ body }) => Object.keys(JSON.parse(body).spec ?? { finalizer: 1 })[0]);
+    await expect.poll(lastAccepted).toEqual(["subscribers", "finalizer"]);
     expect(await names()).toEqual([]);
   });
 
