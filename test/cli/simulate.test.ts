@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../src/cli/simulate/simulate.ts";
@@ -84,6 +84,34 @@ describe("simulate", () => {
   ])("names what is wrong with %j", async (text, message) => {
     expect(await refusal(text)).toContain(message);
   });
+});
+
+test("a machine's JavaScript modules may come with another copy of the package than the daemon's", async () => {
+  const { folder, run } = scratch({
+    "a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}",
+    "helper.mjs": `
+      import { source, Unknown } from "watchkeeper";
+      export const names = source({ kind: { apiVersion: "v1", kind: "ConfigMap" }, select: () => "theirs" });
+      export const failing = () => { throw new Unknown("unknown", true); };
+      export const isUnknown = (value) => value instanceof Unknown;`,
+    "mine.mjs": `
+      import { controller, source, statechart } from "watchkeeper";
+      import { failing, isUnknown, names } from "./helper.mjs";
+      const pending = { states: { deciding: { always: [{ target: "#ready" }] } } };
+      const states = { pending, ready: { reason: (seen) => seen.join() }, finalizing: {}, deleted: {} };
+      export default controller({
+        name: "mine",
+        manages: source({ kind: names.kind, select: () => "ours" }),
+        chart: statechart().setup({ guards: {}, effects: {} }).createMachine({ id: "mine", states }),
+        observe: (own, cluster) => ({ observation: [own, ...cluster.list(names), isUnknown(cluster.attempt(failing))] }),
+      });`,
+  });
+  const copy = join(folder, "node_modules", "watchkeeper");
+  for (const part of ["package.json", "dist"])
+    cpSync(packageFile(part), join(copy, part), { recursive: true });
+  symlinkSync(packageFile("node_modules"), join(copy, "node_modules"));
+  const { stdout } = await run("watchkeeper simulate -f a.yaml --machines ./mine.mjs -o json");
+  expect(JSON.parse(stdout).actors).toMatchObject([{ state: "ready", reason: "ours,theirs,true" }]);
 });
 
 describe("a user's file, outside any project", () => {

@@ -4,8 +4,17 @@ import type { ObjectKey } from "../../kube/objects.ts";
 import type { Failure, Outcome } from "./effects.ts";
 import type { OpenSource, Source } from "./source.ts";
 
+const UNKNOWN = Symbol.for("watchkeeper.Unknown");
+
 /** A read that cannot be answered. Thrown out of `observe`, it makes the actor wait until the read changes. */
 export class Unknown extends Error {
+  readonly [UNKNOWN] = true;
+
+  /** A user's modules may load a second copy of this package, whose class is another. */
+  static override [Symbol.hasInstance](value: unknown): value is Unknown {
+    return value instanceof Error && UNKNOWN in value;
+  }
+
   constructor(
     message: string,
     /** False while the answer is merely on its way. */

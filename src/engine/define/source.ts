@@ -19,7 +19,8 @@ export interface Selector<T> {
 
 /** A selector that serves any kind: `{ ...anyKind, kind }` is a source. */
 export interface OpenSource<T> extends Selector<T> {
-  readonly id: number;
+  /** Not a number: a user's modules may load a second copy of this package, which would count from one again. */
+  readonly id: symbol;
 }
 
 export interface Source<T> extends OpenSource<T> {
@@ -37,7 +38,7 @@ export function source<T>(selector: Selector<T>): OpenSource<T>;
 export function source<T>(selector: Selector<T>): OpenSource<T> {
   // Copies are made in every pass, and on Node 20 one that adds a field is ten times as slow as one that replaces it.
   const replaceable = { kind: undefined, namespace: undefined, name: undefined, metadataOnly: undefined };
-  return Object.assign(replaceable, selector, { id: ++defined });
+  return Object.assign(replaceable, selector, { id: Symbol(++defined) });
 }
 
 export function sourcesDefined(): number {

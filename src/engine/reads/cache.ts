@@ -18,7 +18,7 @@ export type Sighting = Stamp | "absent" | "unselected" | undefined;
 
 interface Open {
   watch: SharedWatch;
-  sources: Map<number, Watched<unknown>>;
+  sources: Map<symbol, Watched<unknown>>;
 }
 
 /** Every watch of the daemon. One starts at its first read, is shared by its sources, and stops once unread. */
@@ -110,7 +110,7 @@ export class Cache {
   }
 
   #start(key: string, selection: Selection): Open {
-    const sources = new Map<number, Watched<unknown>>();
+    const sources = new Map<symbol, Watched<unknown>>();
     const watch = new SharedWatch(this.services, selection, {
       failed: () => sources.forEach((watched) => watched.failed()),
       recovered: () => sources.forEach((watched) => watched.recovered()),
@@ -120,7 +120,7 @@ export class Cache {
     return { watch, sources };
   }
 
-  #linger(key: string, { watch, sources }: Open, id: number): void {
+  #linger(key: string, { watch, sources }: Open, id: symbol): void {
     const watched = sources.get(id);
     if (!watched) return;
     const close = (): void => {
@@ -139,6 +139,6 @@ export class Cache {
   }
 }
 
-function belongsTo<T>(watched: { source: { id: number } }, source: OpenSource<T>): watched is Watched<T> {
+function belongsTo<T>(watched: { source: { id: symbol } }, source: OpenSource<T>): watched is Watched<T> {
   return watched.source.id === source.id;
 }
