@@ -8,7 +8,7 @@ import { UserError } from "../log/user-error.ts";
 /** A workflow's name becomes part of its Lease's. */
 const NAME = /^[a-z0-9]([-a-z0-9]{0,49}[a-z0-9])?$/;
 
-/** The default export of a TypeScript or JavaScript file, in which our three packages are the daemon's own copies. */
+/** The default export of a TypeScript or JavaScript file, to which the daemon lends its own three packages. */
 export async function importFile(path: string): Promise<unknown> {
   const [{ createJiti }, watchkeeper, xstate, zod] = await Promise.all([
     import("jiti"),

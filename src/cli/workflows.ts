@@ -1,4 +1,3 @@
-import { existsSync, readdirSync } from "node:fs";
 import type { Machine } from "../engine/define/machine.ts";
 import type { Surroundings, Workflow, WorkflowDefinition } from "../engine/define/workflow.ts";
 import type { Fields } from "../json/narrow.ts";
@@ -6,13 +5,16 @@ import { UserError } from "../log/user-error.ts";
 import { isPath, parseSettings } from "./config.ts";
 import { checkedWorkflow, importFile } from "./user-machine.ts";
 
-const FOLDER = new URL("../../machines/", import.meta.url);
-
 /** `apply` has a chart but no standing watch: it is a command. */
+const BUILT_IN = new Map<string, () => Promise<{ default: WorkflowDefinition }>>([
+  ["application", () => import("../../machines/application/index.ts")],
+  ["nodegroup", () => import("../../machines/nodegroup/index.ts")],
+  ["routemap", () => import("../../machines/routemap/index.ts")],
+  ["subscription", () => import("../../machines/subscription/index.ts")],
+]);
+
 export function builtInNames(): string[] {
-  return readdirSync(FOLDER).filter(
-    (name) => name !== "apply" && existsSync(new URL(`${name}/index.js`, FOLDER)),
-  );
+  return [...BUILT_IN.keys()];
 }
 
 /** The workflows that a daemon with these machines and settings would run. */
@@ -28,12 +30,12 @@ export async function loadWorkflows(
 async function loadWorkflow(name: string | Machine): Promise<WorkflowDefinition> {
   if (typeof name !== "string") return checkedWorkflow(name, "A machine");
   if (isPath(name)) return checkedWorkflow(await importFile(name), `The default export of ${name}`);
-  if (!builtInNames().includes(name)) {
+  const load = BUILT_IN.get(name);
+  if (!load) {
     const known = `The built-in ones are ${builtInNames().join(", ")}`;
     throw new UserError(`There is no machine "${name}". ${known}. Your own is a path, such as ./${name}.ts.`);
   }
-  const module: { default: WorkflowDefinition } = await import(new URL(`${name}/index.js`, FOLDER).href);
-  return module.default;
+  return (await load()).default;
 }
 
 /** Gives each workflow its section of the configuration file. A section that no machine knows is a typo. */

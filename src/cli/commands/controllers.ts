@@ -22,11 +22,7 @@ export function declare(command: Command): void {
     .action(async (flags: Iter8Flags) => {
       const signal = untilSignal();
       tuneRuntime();
-      const [{ iter8Settings }, { runDaemon }] = await Promise.all([
-        import("../iter8.ts"),
-        import("../daemon.ts"),
-      ]);
-      const [config, options] = iter8Settings(flags, process.env);
-      await runDaemon(config, signal, options);
+      const { runAsIter8 } = await import("../daemon-commands.ts");
+      await runAsIter8(flags, signal);
     });
 }

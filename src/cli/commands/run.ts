@@ -21,10 +21,7 @@ export function declare(command: Command): void {
     .action(async (flags: RunFlags) => {
       const signal = untilSignal();
       tuneRuntime();
-      const [{ readConfig }, { runDaemon }] = await Promise.all([
-        import("../config.ts"),
-        import("../daemon.ts"),
-      ]);
-      await runDaemon(readConfig(flags), signal);
+      const { runMachines } = await import("../daemon-commands.ts");
+      await runMachines(flags, signal);
     });
 }
