@@ -29,8 +29,9 @@ export function tuneRuntime(): void {
   FRUGAL.forEach(setFlagsFromString);
   const heap = (): number => getHeapStatistics().used_heap_size;
   setOnce(["--opt"], () => heap() > BUSY_HEAP_BYTES || process.cpuUsage().user > BUSY_CPU_MICROSECONDS);
-  if ((process.constrainedMemory() || Infinity) >= ROOMY_LIMIT_BYTES)
-    setOnce(ROOMY, () => heap() > LARGE_HEAP_BYTES);
+  // Node 24's second compiler saves a tenth of the CPU, and at times takes 15 MiB.
+  if ((process.constrainedMemory() || Infinity) < ROOMY_LIMIT_BYTES) setFlagsFromString("--no-maglev");
+  else setOnce(ROOMY, () => heap() > LARGE_HEAP_BYTES);
 }
 
 function setOnce(flags: string[], isDue: () => boolean): void {
