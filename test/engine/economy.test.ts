@@ -61,6 +61,18 @@ test("a channel overtakes for a new Subscription and for a repair, but not for t
   expect(channel.fresh).toBe(true);
 });
 
+test("a Subscription that names a version which is not served does not hide the kind from the others", async () => {
+  const { cluster, channels } = await clusterWithChannels(1);
+  const { kind, metadata } = channels[0];
+  const channel = { apiVersion: "messaging.knative.dev/*", kind, name: metadata.name };
+  await cluster.api.create(subscriptionIn("team-0", "bad", { channel }));
+  cluster.start([subscription]);
+  await cluster.settle();
+  await cluster.api.create(subscriptionIn("team-0", "good"));
+  await cluster.settle();
+  expect(await entriesOf(cluster.api, channels[0])).toMatchObject([{ name: "good" }]);
+});
+
 test("memo works again only when its arguments change", async () => {
   const cluster = new EmbeddedCluster();
   onTestFinished(() => cluster.stop());

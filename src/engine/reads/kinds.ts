@@ -21,8 +21,8 @@ interface Asked {
 
 /** The description alone would not do: a user's `kind: Job.batch` would share its answer with the real Job. */
 function questionOf(ref: KindRef): string {
-  const { by, name, group, version = "*" } = queryOf(ref);
-  return `${by} ${name} ${group} ${version}`;
+  const { by, name, group, version } = queryOf(ref);
+  return `${by} ${name} ${group} ${version === undefined ? "" : `/${version}`}`;
 }
 
 /**
