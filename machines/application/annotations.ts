@@ -21,6 +21,7 @@ export interface Annotated {
   generation?: { current: number; first: number };
 }
 
+/** Shared, since most members have it and the cache keeps them all. */
 const UNANNOTATED: Annotated = { translated: false };
 
 /** Keeps no other annotation: on a Secret, `last-applied-configuration` holds the data. */

@@ -20,6 +20,7 @@ export function componentsOf({ root, nodeOf }: Graph, precedence: readonly Value
     node.found
       .map(({ member: { key }, foreign, health, scope }): Component => {
         if (health) {
+          // Built with a spread, each would take over twice the memory.
           const { value, status } = gradeOf(health);
           return { key, foreign, value, status, message: health.message };
         }

@@ -30,6 +30,7 @@ export interface Member {
   basis: { scope: Scope } | { health: Health; creationTimestamp?: string };
 }
 
+/** Shared, since most members have it and the cache keeps them all. */
 const NO_OWNERS: Member["owners"] = [];
 
 export function selectMember(object: KubeObject): Member {

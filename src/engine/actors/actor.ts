@@ -158,9 +158,7 @@ export class Actor implements Reader, Observer {
     this.desk.send(pass.asks);
     this.desk.answer(pass.answers);
     this.population.census.observed(this);
-    const memory = observed?.memory ?? this.memory;
-    // An equal copy would be held beside the journal's.
-    if (!sameJson(memory, this.memory)) this.memory = memory;
+    this.memory = observed?.memory ?? this.memory;
     this.outbox.outcomes = [];
     this.waitingFor = undefined;
 
